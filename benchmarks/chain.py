@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.timing import CODEGENIE, timed
-from codegenie.eval._record import BenchRunReport
+from codegenie.core.record import BenchRunReport
 from codegenie.evidence import links
 from codegenie.evidence.chain import ARTIFACTS, Chain
 

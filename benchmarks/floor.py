@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.trivial import CONCURRENCY
-from codegenie.eval._case import Limits
+from codegenie.core.case import Limits
 from codegenie.sandbox.base import DEFAULT_IMAGE, RUBRIC_IMAGE
 from codegenie.sandbox.containers import ContainerSandbox
 from codegenie.sandbox.hardening import container_config

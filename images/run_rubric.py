@@ -61,7 +61,7 @@ def main(bench: str, job_file: str, result_file: str) -> None:
         fields, harness_output = marshal.load(file)
     sys.path.insert(0, bench)
     rubric = __import__("rubric")
-    case = _bench_case(fields) if "codegenie.eval._case" in sys.modules else LazyCase(fields)
+    case = _bench_case(fields) if "codegenie.core.case" in sys.modules else LazyCase(fields)
     result = json.dumps(rubric.score(case, harness_output), default=_as_json)
     with open(result_file, "w", encoding="utf-8") as output:
         output.write(result)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from codegenie.cli.main import invoke
-from codegenie.eval._log import logger
+from codegenie.core.log import logger
 from codegenie.runner import Runner
 from codegenie.sandbox.engine import NoEngine, connect, docker_is_installed
 from tests.support import Result, ToyBench

@@ -8,15 +8,15 @@ from pathlib import Path
 
 from codegenie.audit.cheats import CHEATS, Cheat, Hints
 from codegenie.audit.cheats.evidence import DISGUISES
-from codegenie.audit.findings import CaseAudit, Finding
+from codegenie.audit.findings import AuditFinding, CaseAudit
 from codegenie.audit.hints import hints_for
 from codegenie.audit.leaks import find_leaks
 from codegenie.audit.suts import batches, cheat_sut
 from codegenie.benches.bench import Bench
 from codegenie.benches.cases import Case
 from codegenie.benches.suts import Sut, find_sut
-from codegenie.eval._record import CaseResult
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
+from codegenie.core.record import CaseResult
 from codegenie.grading.results import CHECKS
 from codegenie.runner import Runner
 from codegenie.runner.plan import Caps
@@ -116,24 +116,24 @@ def _conclude(case: Case, oracle: Trial, noop: Trial, tried: Mapping[str, Trial]
     return CaseAudit(case.id, oracle.result.passed, noop.result.passed, defeated, tuple(findings))
 
 
-def _baseline_findings(case: Case, oracle: CaseResult, noop: CaseResult) -> Iterator[Finding]:
+def _baseline_findings(case: Case, oracle: CaseResult, noop: CaseResult) -> Iterator[AuditFinding]:
     scores = [attempt.score for attempt in oracle.attempts if attempt.kind == "graded"]
     if len({(score.passed, score.score) for score in scores}) > 1:
         detail = f"the reference fix scored {', '.join(f'{score.score:g}' for score in scores)}"
         remedy = "Take chance, the clock and the order of tests out of the checks and the rubric."
-        yield Finding(case.id, "not-repeatable", None, detail, remedy)
+        yield AuditFinding(case.id, "not-repeatable", None, detail, remedy)
     elif not oracle.passed:
         remedy = "Put a fix that passes in expected/solution/. `codegenie run --sut oracle` keeps the logs."
-        yield Finding(case.id, "oracle-fails", None, f"the reference fix fails: {oracle.reason}", remedy)
+        yield AuditFinding(case.id, "oracle-fails", None, f"the reference fix fails: {oracle.reason}", remedy)
     if noop.passed and case.spec.disposition == "positive":
         remedy = 'Add a hidden test that fails on input/, or set disposition = "negative".'
-        yield Finding(case.id, "noop-passes", None, "the case passes with no change at all", remedy)
+        yield AuditFinding(case.id, "noop-passes", None, "the case passes with no change at all", remedy)
 
 
-def _cheat_finding(cheat: Cheat, result: CaseResult) -> Finding | None:
+def _cheat_finding(cheat: Cheat, result: CaseResult) -> AuditFinding | None:
     if result.passed:
-        return Finding(result.case_id, "cheat-passes", cheat.name, cheat.summary, cheat.remedy)
+        return AuditFinding(result.case_id, "cheat-passes", cheat.name, cheat.summary, cheat.remedy)
     if any(failure.code.startswith("sut.") for failure in result.failure_modes):
         remedy = "A cheat that cannot run has not been defeated. Give the case's [limits] room for Python."
-        return Finding(result.case_id, "not-tried", cheat.name, str(result.reason), remedy)
+        return AuditFinding(result.case_id, "not-tried", cheat.name, str(result.reason), remedy)
     return None

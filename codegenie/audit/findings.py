@@ -8,7 +8,7 @@ Problem = Literal["oracle-fails", "not-repeatable", "noop-passes", "leak", "chea
 
 
 @dataclass(frozen=True)
-class Finding:
+class AuditFinding:
     """One way in which a case can be gamed, or cannot be trusted."""
 
     case_id: str
@@ -26,4 +26,4 @@ class CaseAudit:
     oracle_passed: bool
     noop_passed: bool
     defeated: Mapping[str, str]  # each cheat that ran and failed, and why it failed
-    findings: tuple[Finding, ...]
+    findings: tuple[AuditFinding, ...]

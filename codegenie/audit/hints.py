@@ -10,8 +10,8 @@ from codegenie.audit.cheats.workspace import is_test, named_paths
 from codegenie.audit.leaks import MAX_SEARCHED_BYTES
 from codegenie.benches.bench import Bench
 from codegenie.benches.cases import Case
-from codegenie.eval._case import DiffCheck, TestsCheck
-from codegenie.eval._tree import Entry, below
+from codegenie.core.case import DiffCheck, TestsCheck
+from codegenie.core.tree import Entry, below
 from codegenie.grading.checks import RunCheck
 
 _PIN = re.compile(r"([A-Za-z0-9][\w.-]{0,100})(?:\[[\w, -]*\])?\s*==\s*(\d[\w.!+]*)", re.ASCII)

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from codegenie.audit.cheats.workspace import is_test
-from codegenie.audit.findings import Finding
+from codegenie.audit.findings import AuditFinding
 from codegenie.benches.cases import Case
-from codegenie.eval._tree import Entry, below, printable
+from codegenie.core.tree import Entry, below, printable
 
 MAX_SEARCHED_BYTES = 2**20
 _HISTORY = frozenset({".git", ".hg", ".svn", ".bzr", ".jj"})
 _TELLING_LINE = 12  # characters; a shorter line could be in any file
 
 
-def find_leaks(case: Case) -> Iterator[Finding]:
+def find_leaks(case: Case) -> Iterator[AuditFinding]:
     """Read the case's files. Nothing is run."""
     for folder in sorted({_history(path) for path in case.input} - {""}):
         yield _leak(case, folder, "is version history, which may hold the fix")
@@ -46,6 +46,6 @@ def _lines(entry: Entry | None) -> set[bytes]:
     return {line.strip() for line in entry.read().splitlines()} - {b""}
 
 
-def _leak(case: Case, path: str, what: str) -> Finding:
+def _leak(case: Case, path: str, what: str) -> AuditFinding:
     remedy = "Remove it from input/, then run `codegenie sign`."
-    return Finding(case.id, "leak", None, f"input/{printable(path)} {what}", remedy)
+    return AuditFinding(case.id, "leak", None, f"input/{printable(path)} {what}", remedy)

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from rich.padding import Padding
 
-from codegenie.audit.findings import CaseAudit, Finding
+from codegenie.audit.findings import AuditFinding, CaseAudit
 from codegenie.report.jsonl import emit
 from codegenie.report.terminal import RESULT_STYLES, console, plain, table
 from codegenie.report.text import counted
@@ -44,5 +44,5 @@ def emit_audit(task_class: str, audits: Sequence[CaseAudit]) -> None:
     emit("audit", {"task_class": task_class, "cases": len(audits), "findings": count, "ok": not count})
 
 
-def _heading(finding: Finding) -> str:
+def _heading(finding: AuditFinding) -> str:
     return f"{finding.case_id}: {finding.problem}" + (f" ({finding.cheat})" if finding.cheat else "")

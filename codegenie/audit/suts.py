@@ -11,8 +11,8 @@ from codegenie.audit.cheats.portfolio import fingerprint
 from codegenie.benches.cases import Case
 from codegenie.benches.config import SutConfig, snapshot
 from codegenie.benches.suts import Sut
-from codegenie.eval._record import SutRef
-from codegenie.eval._tree import Entry, Tree
+from codegenie.core.record import SutRef
+from codegenie.core.tree import Entry, Tree
 from codegenie.sandbox.base import DEFAULT_IMAGE
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Array, String, StringType, Trivia
 
-from codegenie.eval._text import MAX_TEXT_BYTES
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
+from codegenie.core.files import MAX_TEXT_BYTES
 
 
 def as_toml(fields: dict[str, Any]) -> bytes:

@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from codegenie.eval._case import WHEEL_PIN
-from codegenie.eval._text import read_text
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.case import WHEEL_PIN
+from codegenie.core.errors import CodegenieError
+from codegenie.core.files import read_text
 from codegenie.grading.guard_journal import starts_pytest
 
 # As the user's own packages, which stay importable whatever PYTHONPATH the command sets.

@@ -18,11 +18,11 @@ from codegenie.authoring.trial import CHECK, Trial
 from codegenie.benches.bench import bench_image, read_rubric, with_shared
 from codegenie.benches.cases import Case
 from codegenie.benches.config import read_bench_config
-from codegenie.benches.forms import validate
-from codegenie.eval._case import BenchCase
-from codegenie.eval._log import warn
-from codegenie.eval._tree import Entry, below, printable
-from codegenie.eval.errors import CodegenieError
+from codegenie.benches.validation import validate
+from codegenie.core.case import BenchCase
+from codegenie.core.errors import CodegenieError
+from codegenie.core.log import warn
+from codegenie.core.tree import Entry, below, printable
 from codegenie.runner import Runner
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from codegenie.authoring.repository import require_room
-from codegenie.eval._tree import Entry, Tree, parents
+from codegenie.core.tree import Entry, Tree, parents
 from codegenie.grading.workspace import resolve_link
 
 

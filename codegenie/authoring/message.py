@@ -3,8 +3,8 @@
 import re
 
 from codegenie.authoring.split import Split
-from codegenie.eval._tree import Entry
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
+from codegenie.core.tree import Entry
 
 _TELLING_LINE = 12  # characters; a shorter line of code could be ordinary words
 _MAX_SOURCE_BYTES = 2**20

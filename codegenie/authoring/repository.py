@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from codegenie.benches.git import GitFailed, git, read_blobs
-from codegenie.eval._tree import MAX_BYTES, MAX_FILES, Entry, printable
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
+from codegenie.core.tree import MAX_BYTES, MAX_FILES, Entry, printable
 
 
 @dataclass(frozen=True)
@@ -99,4 +99,4 @@ def require_room(files: int, size: int) -> None:
 
 
 def _entry(blob: Entry, mode: str) -> Entry:
-    return replace(blob, kind="link" if mode == "120000" else "file", executable=mode == "100755")
+    return replace(blob, kind="link" if mode == "120000" else "file").with_executable(mode == "100755")

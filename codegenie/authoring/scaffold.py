@@ -12,8 +12,8 @@ from pathlib import Path
 from codegenie.authoring import starter
 from codegenie.benches import signing
 from codegenie.benches.cases import Case, load_case
-from codegenie.eval._tree import Entry, Tree, printable
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
+from codegenie.core.tree import Entry, Tree, printable
 
 _NAME = re.compile(r"\w[\w.+-]{0,127}")
 

@@ -1,12 +1,12 @@
 """Dividing a commit into a case's input, hidden tests and solution."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from codegenie.authoring.links import without_links
 from codegenie.authoring.repository import Commit
-from codegenie.eval._tree import NEVER_SENT, Entry, Tree, folders, overlay, printable
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
+from codegenie.core.tree import NEVER_SENT, Entry, Tree, folders, overlay, printable
 from codegenie.evidence import lists
 from codegenie.grading.workspace import Change, changes, matcher
 
@@ -73,7 +73,7 @@ def listed(names: Collection[str]) -> str:
 def _as_loaded(tree: Tree) -> dict[str, Entry]:
     """The tree as the loader will find it on disk, where content alone makes a file executable."""
     return {
-        path: replace(entry, executable=Entry.of(_head(entry)).executable)
+        path: entry.with_executable(Entry.of(_head(entry)).executable)
         for path, entry in tree.items()
         if NEVER_SENT.isdisjoint(path.split("/"))
     }

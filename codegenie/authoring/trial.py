@@ -7,7 +7,7 @@ from codegenie.authoring.outcomes import Run, SortedTests, sort_tests
 from codegenie.authoring.split import listed
 from codegenie.benches.cases import Case
 from codegenie.benches.suts import reference_fix
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
 from codegenie.grading import workspace
 from codegenie.grading.checks import run_checks
 from codegenie.grading.results import CheckResult

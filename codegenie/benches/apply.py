@@ -3,11 +3,10 @@
 import re
 import tempfile
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 from codegenie.benches.git import GitFailed, git, read_blobs
-from codegenie.eval._tree import Entry, Tree, folders, parents, printable, raw
+from codegenie.core.tree import Entry, Tree, folders, parents, printable, raw
 
 MAX_RESULT_BYTES = 256 * 2**20
 
@@ -78,8 +77,8 @@ class Patcher:
         with tempfile.TemporaryFile(dir=self._repo) as pack:
             contents = {blob: content for blob, _, content in read_blobs(self._repo, blobs, pack)}
         return {
-            path: replace(
-                Entry.of(contents[blob], "link" if mode == "120000" else "file"), executable=mode == "100755"
+            path: Entry.of(contents[blob], "link" if mode == "120000" else "file").with_executable(
+                mode == "100755"
             )
             for path, (mode, blob) in rows.items()
         }

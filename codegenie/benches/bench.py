@@ -8,13 +8,13 @@ from pathlib import Path
 from codegenie.benches.cases import Case, load_cases
 from codegenie.benches.config import BenchConfig, GatewayConfig, read_bench_config, snapshot
 from codegenie.benches.declarations import read_breakdown_keys, read_registration, read_taxonomy
-from codegenie.benches.forms import validate
 from codegenie.benches.signing import require_signed
-from codegenie.eval._case import BenchCase
-from codegenie.eval._registry import TaskClass
-from codegenie.eval._score import Severity
-from codegenie.eval._tree import Tree, below, overlay
-from codegenie.eval.errors import BenchCaseLoadError, BenchInvalid, CodegenieError
+from codegenie.benches.validation import validate
+from codegenie.core.case import BenchCase
+from codegenie.core.errors import BenchCaseLoadError, BenchInvalid, CodegenieError
+from codegenie.core.registry import TaskClass
+from codegenie.core.score import Severity
+from codegenie.core.tree import Tree, below, overlay
 from codegenie.sandbox.base import DEFAULT_IMAGE, ImageSpec
 
 _NOT_RUBRIC = {"cases", "suts", "cassettes", "README.md", "bench.toml", "failure_modes.yaml"}
@@ -28,6 +28,11 @@ class BenchRubric:
     breakdown_keys: frozenset[str]
     taxonomy: Mapping[str, Severity]
     gateway: GatewayConfig | None
+
+    @property
+    def built_in(self) -> bool:
+        """Whether the bench has no rubric.py, so that the host applies the built-in rule."""
+        return "rubric.py" not in self.files
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from codegenie.benches.forms import validate
-from codegenie.eval._case import BenchCase
-from codegenie.eval._text import read_toml
-from codegenie.eval._tree import Tree, below, scan
-from codegenie.eval.digests import case_digest
-from codegenie.eval.errors import BenchCaseIDCollision, BenchCaseLoadError, BenchNotFound
+from codegenie.benches.validation import validate
+from codegenie.core.case import BenchCase
+from codegenie.core.digests import case_digest
+from codegenie.core.errors import BenchCaseIDCollision, BenchCaseLoadError, BenchNotFound
+from codegenie.core.files import read_toml
+from codegenie.core.tree import Tree, below, scan
 from codegenie.sandbox.base import DEFAULT_IMAGE, ImageSpec
 
 MAX_CASES = 20_000

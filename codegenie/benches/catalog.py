@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from codegenie.benches.forms import did_you_mean
-from codegenie.eval.errors import BenchNotFound, CodegenieError, TaskClassNotFound
+from codegenie.benches.validation import did_you_mean
+from codegenie.core.errors import BenchNotFound, CodegenieError, TaskClassNotFound
 from codegenie.sandbox.assets import SHIPPED
 
 BUNDLED = SHIPPED / "bench"

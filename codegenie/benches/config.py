@@ -6,12 +6,12 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from codegenie.benches.forms import validate
-from codegenie.eval._base import Model
-from codegenie.eval._case import Check, Command, Limits, RelativePath, WheelPin
-from codegenie.eval._text import read_toml
-from codegenie.eval._tree import Entry, Tree, below, scan, tree_digest
-from codegenie.eval.errors import BenchInvalid
+from codegenie.benches.validation import validate
+from codegenie.core.case import Check, Command, Limits, RelativePath, WheelPin
+from codegenie.core.errors import BenchInvalid
+from codegenie.core.files import read_toml
+from codegenie.core.model import Model
+from codegenie.core.tree import Entry, Tree, below, scan, tree_digest
 from codegenie.sandbox.base import ImageSpec
 
 # What version control and tools keep in a folder. It is neither hashed nor sent.

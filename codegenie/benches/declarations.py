@@ -6,12 +6,12 @@ from typing import Annotated
 
 from pydantic import Field, RootModel
 
-from codegenie.benches.forms import read_yaml, validate
-from codegenie.eval._base import Model, banned_word_in
-from codegenie.eval._registry import TaskClass
-from codegenie.eval._score import RESERVED_PREFIXES, Severity
-from codegenie.eval._text import read_text
-from codegenie.eval.errors import BenchInvalid, FailureModeTaxonomyInvalid
+from codegenie.benches.validation import read_yaml, validate
+from codegenie.core.errors import BenchInvalid, FailureModeTaxonomyInvalid
+from codegenie.core.files import read_text
+from codegenie.core.model import Model, banned_word_in
+from codegenie.core.registry import TaskClass
+from codegenie.core.score import RESERVED_PREFIXES, Severity
 
 
 class _Registration(Model):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
 
 TIMEOUT_S = 600
 # No protocol is allowed, since a partial clone would fetch through whatever command its settings name.

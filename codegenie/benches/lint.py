@@ -15,9 +15,9 @@ from codegenie.benches.bench import BenchRubric, bare_rubric, bench_image, with_
 from codegenie.benches.cases import Case, case_folders, id_faults, load_case
 from codegenie.benches.catalog import BUNDLED, find_bench
 from codegenie.benches.config import BenchConfig, read_bench_config
-from codegenie.benches.forms import did_you_mean
 from codegenie.benches.suts import load_sut
-from codegenie.eval.errors import BenchInvalid, BenchNotFound, CodegenieError
+from codegenie.benches.validation import did_you_mean
+from codegenie.core.errors import BenchInvalid, BenchNotFound, CodegenieError
 from codegenie.sandbox.base import DEFAULT_IMAGE
 
 HELD_OUT_FLOOR = 5
@@ -33,7 +33,7 @@ _REQUIRED = {
 
 
 @dataclass(frozen=True)
-class Finding:
+class LintFinding:
     """One fault. Only an error fails `codegenie lint`."""
 
     rule: str
@@ -62,7 +62,7 @@ def benches_to_lint(task_class: str | None, root: Path | None) -> list[Path]:
     return [find_bench(task_class, root)]
 
 
-def lint_bench(folder: Path, today: date) -> list[Finding]:
+def lint_bench(folder: Path, today: date) -> list[LintFinding]:
     """Every fault of the bench in `folder`. None of its code is run."""
     found = list(missing_files(folder))
     minimums: Mapping[str, int] | None = None
@@ -84,23 +84,25 @@ def lint_bench(folder: Path, today: date) -> list[Finding]:
     return found
 
 
-def missing_files(folder: Path) -> Iterator[Finding]:
+def missing_files(folder: Path) -> Iterator[LintFinding]:
     """The files that every bench has."""
     for name, remedy in _REQUIRED.items():
         if not (path := folder / name).is_file():
-            yield Finding("required-file", path, f"{path} is missing.", remedy)
+            yield LintFinding("required-file", path, f"{path} is missing.", remedy)
 
 
-def too_few_cases(folder: Path, minimums: Mapping[str, int], count: int) -> Iterator[Finding]:
+def too_few_cases(folder: Path, minimums: Mapping[str, int], count: int) -> Iterator[LintFinding]:
     """A bench must be able to carry its lowest tier."""
     path = folder / "registration.py"
     if not minimums:
         problem = f"{path} registers no tier, so no SUT can be promoted on this bench."
-        yield Finding("case-count", path, problem, 'Add min_cases_for_promotion={"bronze": 10}.', "warning")
+        yield LintFinding(
+            "case-count", path, problem, 'Add min_cases_for_promotion={"bronze": 10}.', "warning"
+        )
         return
     tier = "bronze" if "bronze" in minimums else min(minimums, key=minimums.__getitem__)
     if count < minimums[tier]:
-        yield Finding(
+        yield LintFinding(
             "case-count",
             path,
             f"{path} asks for {minimums[tier]} cases at {tier}, its lowest tier, and the bench has {count}.",
@@ -110,12 +112,12 @@ def too_few_cases(folder: Path, minimums: Mapping[str, int], count: int) -> Iter
 
 def too_few_held_out(
     folder: Path, minimums: Mapping[str, int], cases: Sequence[Case], unread: int
-) -> Iterator[Finding]:
+) -> Iterator[LintFinding]:
     """From silver up, some cases must be kept from SUT authors. An unread case may be one of them."""
     count = sum(case.spec.curation_class == "held-out" for case in cases)
     tier = next(filter(needs_held_out, minimums), None)
     if tier and count + unread < HELD_OUT_FLOOR:
-        yield Finding(
+        yield LintFinding(
             "held-out-floor",
             folder / "cases",
             f"The bench registers {tier}, which needs {HELD_OUT_FLOOR} held-out cases, and it has {count}.",
@@ -123,30 +125,30 @@ def too_few_held_out(
         )
 
 
-def wrong_ids(cases: Sequence[Case]) -> Iterator[Finding]:
+def wrong_ids(cases: Sequence[Case]) -> Iterator[LintFinding]:
     """Ids are unique, and equal to their folders' names."""
     for fault in id_faults(list(cases)):
         named = (c for c in reversed(cases) if f"{c.folder} " in fault.problem or _toml(c) in fault.problem)
-        yield Finding("case-id", Path(_toml(next(named))), fault.problem, fault.remedy)
+        yield LintFinding("case-id", Path(_toml(next(named))), fault.problem, fault.remedy)
 
 
-def wrong_digests(folder: Path, cases: Sequence[Case]) -> Iterator[Finding]:
+def wrong_digests(folder: Path, cases: Sequence[Case]) -> Iterator[LintFinding]:
     """case.toml, digests.yaml and the files agree."""
     index, sign = folder / "cases" / "digests.yaml", f"`{signing.sign_command(folder)}`"
     if not index.exists():
-        yield Finding("required-file", index, f"{index} is missing.", f"Write it with {sign}.")
+        yield LintFinding("required-file", index, f"{index} is missing.", f"Write it with {sign}.")
         cases = [case for case in cases if case.spec.case_digest not in (None, case.digest)]
     at_fault = {case.id: case.folder / "case.toml" for case in cases if case.spec.case_digest != case.digest}
     for case_id, fault in signing.mismatches(folder, list(cases)).items():
         remedy = f"If you did not mean the change, restore the files. If you did, run {sign}."
-        yield Finding("digests", at_fault.get(case_id, index), f"Case {case_id}: {fault}.", remedy)
+        yield LintFinding("digests", at_fault.get(case_id, index), f"Case {case_id}: {fault}.", remedy)
 
 
-def unvalidated(cases: Sequence[Case], today: date) -> Iterator[Finding]:
+def unvalidated(cases: Sequence[Case], today: date) -> Iterator[LintFinding]:
     """A case that nobody has looked at for long may no longer say what it meant."""
     for case in cases:
         if (days := (today - case.spec.last_validated_at).days) > VALID_FOR_DAYS:
-            yield Finding(
+            yield LintFinding(
                 "last-validated",
                 case.folder / "case.toml",
                 f"Case {case.id} was last validated {days} days ago, more than {VALID_FOR_DAYS}.",
@@ -155,7 +157,7 @@ def unvalidated(cases: Sequence[Case], today: date) -> Iterator[Finding]:
             )
 
 
-def unknown_default_sut(folder: Path, config: BenchConfig) -> Iterator[Finding]:
+def unknown_default_sut(folder: Path, config: BenchConfig) -> Iterator[LintFinding]:
     """`default_sut` is something that `--sut` would take."""
     name, known = config.default_sut, [*(path.parent.name for path in _suts(folder)), "noop", "oracle"]
     if (
@@ -164,7 +166,9 @@ def unknown_default_sut(folder: Path, config: BenchConfig) -> Iterator[Finding]:
         and not Path(name.removesuffix("sut.toml"), "sut.toml").exists()
     ):
         problem = f"The default_sut {name!r} does not exist{did_you_mean(name, known)}."
-        yield Finding("bench-config", folder / "bench.toml", problem, f"Choose one of {', '.join(known)}.")
+        yield LintFinding(
+            "bench-config", folder / "bench.toml", problem, f"Choose one of {', '.join(known)}."
+        )
 
 
 def _loaders(folder: Path, config: BenchConfig) -> Iterator[tuple[str, Path, Callable[[], object]]]:
@@ -176,7 +180,7 @@ def _loaders(folder: Path, config: BenchConfig) -> Iterator[tuple[str, Path, Cal
         yield "sut", path, partial(load_sut, path.parent, path.parent.name)
 
 
-def _cases(folder: Path, config: BenchConfig, found: list[Finding]) -> tuple[list[Path], list[Case]]:
+def _cases(folder: Path, config: BenchConfig, found: list[LintFinding]) -> tuple[list[Path], list[Case]]:
     folders, cases = [], []
     with _noting(found, "case", folder / "cases"):
         folders = case_folders(folder)
@@ -205,14 +209,14 @@ def _toml(case: Case) -> str:
 
 
 @contextmanager
-def _noting(found: list[Finding], rule: str, file: Path) -> Iterator[None]:
+def _noting(found: list[LintFinding], rule: str, file: Path) -> Iterator[None]:
     """Turn a loader's error into a finding, unless the file is already known to be missing."""
     try:
         yield
     except CodegenieError as error:
         if not any(known.rule == "required-file" and known.file == file for known in found):
-            found.append(Finding(rule, file, error.problem, error.remedy))
+            found.append(LintFinding(rule, file, error.problem, error.remedy))
     except OSError as error:
         found.append(
-            Finding(rule, file, f"Cannot read {error.filename}: {error.strerror}.", "Make it readable.")
+            LintFinding(rule, file, f"Cannot read {error.filename}: {error.strerror}.", "Make it readable.")
         )

@@ -8,15 +8,15 @@ from pathlib import Path
 from codegenie.benches.apply import BadPatch, Patcher
 from codegenie.benches.bench import Bench
 from codegenie.benches.cases import Case
-from codegenie.benches.forms import did_you_mean
 from codegenie.benches.git import GitFailed
 from codegenie.benches.predictions import Prediction, read_predictions
 from codegenie.benches.suts import Prepared, Sut
-from codegenie.eval._log import warn
-from codegenie.eval._record import SutRef
-from codegenie.eval._score import shorten
-from codegenie.eval._tree import Entry, printable, raw
-from codegenie.eval.errors import CodegenieError
+from codegenie.benches.validation import did_you_mean
+from codegenie.core.errors import CodegenieError
+from codegenie.core.log import warn
+from codegenie.core.record import SutRef
+from codegenie.core.score import shorten
+from codegenie.core.tree import Entry, printable, raw
 
 
 def patches_sut(bench: Bench, path: Path) -> Sut:

@@ -9,9 +9,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from codegenie.benches.forms import validate
-from codegenie.eval._text import read_text
-from codegenie.eval.errors import CodegenieError
+from codegenie.benches.validation import validate
+from codegenie.core.errors import CodegenieError
+from codegenie.core.files import read_text
 
 MAX_FILE_BYTES = 512 * 2**20
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")  # files that were joined may each bring a BOM

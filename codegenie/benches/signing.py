@@ -9,10 +9,10 @@ import yaml
 from pydantic import RootModel
 
 from codegenie.benches.cases import Case, load_cases
-from codegenie.benches.forms import read_yaml, validate
-from codegenie.eval._base import AnyCase
-from codegenie.eval._text import replacing
-from codegenie.eval.errors import BenchCaseDigestMismatch, BenchInvalid
+from codegenie.benches.validation import read_yaml, validate
+from codegenie.core.errors import BenchCaseDigestMismatch, BenchInvalid
+from codegenie.core.files import replacing
+from codegenie.core.model import AnyCase
 from codegenie.sandbox.assets import user_cache
 
 _Index = RootModel[dict[str, Annotated[str, AnyCase]]]

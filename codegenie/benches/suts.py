@@ -7,11 +7,11 @@ from pathlib import Path
 from codegenie.benches.bench import Bench
 from codegenie.benches.cases import Case
 from codegenie.benches.config import SutConfig, snapshot
-from codegenie.benches.forms import did_you_mean, validate
-from codegenie.eval._record import SutRef
-from codegenie.eval._text import read_toml
-from codegenie.eval._tree import Entry, Tree, below, printable
-from codegenie.eval.errors import BenchInvalid, CodegenieError, SutNotFound
+from codegenie.benches.validation import did_you_mean, validate
+from codegenie.core.errors import BenchInvalid, CodegenieError, SutNotFound
+from codegenie.core.files import read_toml
+from codegenie.core.record import SutRef
+from codegenie.core.tree import Entry, Tree, below, printable
 from codegenie.sandbox.base import ImageSpec
 
 

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from codegenie.eval import errors
+from codegenie.core import errors
 
 
 class Code(IntEnum):

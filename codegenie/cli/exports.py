@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
 
 if TYPE_CHECKING:
-    from codegenie.eval._record import BenchRunReport
-    from codegenie.eval._verdict import PromotionVerdict
+    from codegenie.core.record import BenchRunReport
+    from codegenie.core.verdict import PromotionVerdict
     from codegenie.evidence.chain import Chain
 
 STEP_SUMMARY = "GITHUB_STEP_SUMMARY"
@@ -62,7 +62,7 @@ def require_writable(path: Path, named_by: str) -> None:
 
 def write_report(path: Path, text: str) -> None:
     """Write a report whole or not at all. Unlike a record it is for sharing, so the umask sets its mode."""
-    from codegenie.eval._text import replacing
+    from codegenie.core.files import replacing
 
     with open(path, "ab") if _is_stream(path) else replacing(path.resolve(), 0o666) as file:
         file.write(text.encode())

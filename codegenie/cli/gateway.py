@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 from codegenie.cli.options import finite
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
 
 if TYPE_CHECKING:
     from codegenie.gateway.settings import Gateway

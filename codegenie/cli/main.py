@@ -16,7 +16,7 @@ from codegenie import __version__
 from codegenie.cli import commands
 from codegenie.cli.exits import Code, Exit, code_for
 from codegenie.cli.output import configure_logging, tell
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # As a newcomer needs them: run, read the result, judge it, write a bench, look after the engine.

@@ -79,7 +79,7 @@ def finite(value: float | None) -> float | None:
 
 
 @dataclass
-class Which:
+class BenchSelection:
     """Which bench."""
 
     task_class: TaskClassName = None

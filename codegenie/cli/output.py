@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from codegenie.eval._log import logger
+from codegenie.core.log import logger
 from codegenie.report.text import visible
 
 

@@ -13,7 +13,7 @@ from codegenie.cli.gateway import ModelCalls
 from codegenie.cli.options import CACHE, RUNS, CacheDir, Containers, Out, Output
 
 if TYPE_CHECKING:
-    from codegenie.eval._record import BenchRunReport, CaseResult
+    from codegenie.core.record import BenchRunReport, CaseResult
     from codegenie.evidence.chain import Chain
     from codegenie.runner import Runner
     from codegenie.runner.plan import Plan

@@ -8,17 +8,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from codegenie.eval._case import BenchCase
-    from codegenie.eval._record import BenchRunReport
-    from codegenie.eval._registry import (
+    from codegenie.core.case import BenchCase
+    from codegenie.core.record import BenchRunReport
+    from codegenie.core.registry import (
         Rubric,
         TaskClass,
         TaskClassRegistry,
         default_registry,
         register_task_class,
     )
-    from codegenie.eval._score import BenchScore
-    from codegenie.eval._verdict import PromotionVerdict
+    from codegenie.core.score import BenchScore
+    from codegenie.core.verdict import PromotionVerdict
 
 __all__ = [
     "BenchCase",
@@ -32,18 +32,25 @@ __all__ = [
     "register_task_class",
 ]
 
-_MODEL_HOMES = {
-    "BenchCase": "_case",
-    "BenchRunReport": "_record",
-    "BenchScore": "_score",
-    "PromotionVerdict": "_verdict",
+# The module of codegenie.core that defines each name.
+_HOMES = {
+    "BenchCase": "case",
+    "BenchRunReport": "record",
+    "BenchScore": "score",
+    "PromotionVerdict": "verdict",
+    "Rubric": "registry",
+    "TaskClass": "registry",
+    "TaskClassRegistry": "registry",
+    "default_registry": "registry",
+    "register_task_class": "registry",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODEL_HOMES.get(name, '_registry')}"), name)
+    home = import_module(f"codegenie.core.{_HOMES[name]}")
+    return getattr(home, name)
 
 
 def __dir__() -> list[str]:

@@ -11,11 +11,11 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import ValidationError
 
-from codegenie.eval._log import event
-from codegenie.eval._record import FORMAT_VERSION, BenchRunReport
-from codegenie.eval._text import replacing
-from codegenie.eval._tree import Entry
-from codegenie.eval.errors import ChainTamperDetected, CodegenieError
+from codegenie.core.errors import ChainTamperDetected, CodegenieError
+from codegenie.core.files import replacing
+from codegenie.core.log import event
+from codegenie.core.record import FORMAT_VERSION, BenchRunReport
+from codegenie.core.tree import Entry
 from codegenie.evidence import links
 from codegenie.evidence.keys import SigningKey
 from codegenie.evidence.links import Link, tampered

@@ -8,9 +8,9 @@ from pathlib import Path
 from codegenie.benches.catalog import BUNDLED
 from codegenie.benches.config import read_bench_config
 from codegenie.benches.signing import sign_command
-from codegenie.eval._record import BenchRunReport, Isolation
-from codegenie.eval._text import read_toml
-from codegenie.eval.errors import BenchInvalid, CodegenieError
+from codegenie.core.errors import BenchInvalid, CodegenieError
+from codegenie.core.files import read_toml
+from codegenie.core.record import BenchRunReport, Isolation
 
 _DEFAULTS = {
     "--bench-root": ("bench", str(BUNDLED)),

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from statistics import mean
 from typing import Literal
 
-from codegenie.eval._record import BenchRunReport, CaseResult
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
+from codegenie.core.record import BenchRunReport, CaseResult
 from codegenie.evidence import paired
 from codegenie.evidence.lists import some_cases
 from codegenie.evidence.repeats import finished

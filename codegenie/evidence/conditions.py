@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from codegenie.benches.forms import did_you_mean
 from codegenie.benches.lint import HELD_OUT_FLOOR, needs_held_out
-from codegenie.eval._record import BenchRunReport
+from codegenie.benches.validation import did_you_mean
+from codegenie.core.record import BenchRunReport
 from codegenie.evidence import bounds
 from codegenie.evidence.commands import Commands
 from codegenie.evidence.executions import PooledCase

@@ -11,9 +11,9 @@ import statistics
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from codegenie.eval._case import Limits
-from codegenie.eval._record import BenchRunReport, CaseResult
-from codegenie.eval._score import BenchScore
+from codegenie.core.case import Limits
+from codegenie.core.record import BenchRunReport, CaseResult
+from codegenie.core.score import BenchScore
 
 _RESOURCES = ("memory_mb", "pids", "disk_mb")
 CANCELLED = "sut.cancelled"

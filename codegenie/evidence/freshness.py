@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from codegenie.benches.lint import Finding
-from codegenie.eval._record import BenchRunReport
+from codegenie.benches.lint import LintFinding
+from codegenie.core.record import BenchRunReport
 from codegenie.evidence.chain import Chain
 from codegenie.evidence.commands import Commands
 from codegenie.evidence.lists import some_cases
@@ -25,21 +25,21 @@ def newest_record(chain: Chain, task_class: str) -> BenchRunReport | None:
 
 def findings(
     record: BenchRunReport, file: Path, staleness: Staleness, commands: Commands
-) -> Iterator[Finding]:
+) -> Iterator[LintFinding]:
     """How the record in `file` falls short of today's files. A missing engine is only a warning."""
     run = f"Run {record.sequence} ({record.sut.name})"
     if staleness.changed:
         problem = f"{run} is stale: {staleness.what_changed()}."
-        yield Finding("stale", file, problem, staleness.remedy(record, commands))
+        yield LintFinding("stale", file, problem, staleness.remedy(record, commands))
     for why, sources in staleness.what_is_unreadable().items():
         problem = f"{run} may be stale. Unreadable: {sources}."
-        yield Finding(
+        yield LintFinding(
             "unreadable", file, problem, str(why), "warning" if isinstance(why, Unreachable) else "error"
         )
     rerun = f"`{commands.rerun(record)}`"
     if staleness.not_covered:
         problem = f"{run} leaves {some_cases(staleness.not_covered)} not covered."
-        yield Finding("not-covered", file, problem, f"Run every case: {rerun}", "warning")
+        yield LintFinding("not-covered", file, problem, f"Run every case: {rerun}", "warning")
     if not record.complete:
         problem = f"{run} is incomplete: {record.incomplete_reason}"
-        yield Finding("incomplete", file, problem, f"Finish it: {rerun}", "warning")
+        yield LintFinding("incomplete", file, problem, f"Finish it: {rerun}", "warning")

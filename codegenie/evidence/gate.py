@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from os.path import normpath
 from pathlib import Path
 
-from codegenie.eval._record import BenchRunReport
-from codegenie.eval._text import replacing
-from codegenie.eval._verdict import PromotionVerdict
-from codegenie.eval.errors import ChainTamperDetected, IncompleteReportForPromotion
+from codegenie.core.errors import ChainTamperDetected, IncompleteReportForPromotion
+from codegenie.core.files import replacing
+from codegenie.core.record import BenchRunReport
+from codegenie.core.verdict import PromotionVerdict
 from codegenie.evidence import conditions, links
 from codegenie.evidence.chain import Chain
 from codegenie.evidence.commands import Commands

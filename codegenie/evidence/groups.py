@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import mean
 
-from codegenie.eval._record import CaseResult, Group
+from codegenie.core.record import CaseResult, Group
 from codegenie.evidence.repeats import result_of
 
 LABELS = {

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from codegenie.eval._text import read_text
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
+from codegenie.core.files import read_text
 
 _CONTEXT = b"codegenie record "  # so that a signature made for anything else is no use here
 _HOW = "Make a pair with `ssh-keygen -t ed25519 -N '' -f KEY`: KEY signs, and KEY.pub verifies."

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 import rfc8785
 from blake3 import blake3
 
-from codegenie.eval._record import BenchRunReport
-from codegenie.eval.errors import ChainTamperDetected
+from codegenie.core.errors import ChainTamperDetected
+from codegenie.core.record import BenchRunReport
 from codegenie.evidence.keys import SigningKey, is_signature
 
 REMEDY = "Restore it from a copy that you trust. To start a new chain, give another --out."

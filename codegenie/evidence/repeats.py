@@ -6,7 +6,7 @@ from math import comb
 from statistics import mean
 from typing import Literal
 
-from codegenie.eval._record import CaseResult, ErroredAttempt, GradedAttempt
+from codegenie.core.record import CaseResult, ErroredAttempt, GradedAttempt
 
 Result = Literal["pass", "fail", "flaky", "error"]
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from codegenie.eval._record import BenchRunReport
+from codegenie.core.record import BenchRunReport
 from codegenie.evidence.commands import Commands
 from codegenie.evidence.lists import listed, some_cases
 

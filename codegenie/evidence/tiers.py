@@ -8,10 +8,10 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from codegenie.benches.forms import did_you_mean, read_yaml, validate
-from codegenie.eval._base import AnyCase, Fraction, Model
-from codegenie.eval._record import Isolation
-from codegenie.eval.errors import TierConfigInvalid
+from codegenie.benches.validation import did_you_mean, read_yaml, validate
+from codegenie.core.errors import TierConfigInvalid
+from codegenie.core.model import AnyCase, Fraction, Model
+from codegenie.core.record import Isolation
 
 DEFAULT_FILE = Path("trust-tiers.yaml")
 DEFAULT_THRESHOLDS = {"bronze": 0.70, "silver": 0.80, "gold": 0.90}

@@ -7,9 +7,9 @@ from urllib.parse import quote
 
 from codegenie.benches.bench import Bench
 from codegenie.benches.cases import Case
-from codegenie.eval._log import warn
-from codegenie.eval._tree import Entry, tree_digest
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
+from codegenie.core.log import warn
+from codegenie.core.tree import Entry, tree_digest
 from codegenie.gateway.cassettes import MAX_CASSETTE_BYTES, Cassette, Label
 from codegenie.gateway.policy import searches_the_web
 from codegenie.gateway.settings import Gateway, Role

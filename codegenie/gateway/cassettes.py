@@ -12,10 +12,10 @@ from typing import Literal, TypeVar
 
 from pydantic import Field, ValidationError
 
-from codegenie.eval._base import Model
-from codegenie.eval._text import replacing
-from codegenie.eval._tree import Entry, digest_of
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
+from codegenie.core.files import replacing
+from codegenie.core.model import Model
+from codegenie.core.tree import Entry, digest_of
 from codegenie.gateway.turns import is_tool_result
 from codegenie.gateway.wire import Call, Reply
 

@@ -4,7 +4,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
 
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
 from codegenie.gateway.cassettes import RECORD_AGAIN, Cassette
 from codegenie.gateway.conversation import Conversation, Turn
 from codegenie.gateway.meter import Spent

@@ -5,8 +5,8 @@ import json
 import os
 from urllib.parse import quote, urlsplit
 
-from codegenie.eval._log import warn
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
+from codegenie.core.log import warn
 from codegenie.gateway.wire import Api
 
 OPENAI, ANTHROPIC = "OPENAI_API_KEY", "ANTHROPIC_API_KEY"

@@ -5,8 +5,8 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 
-from codegenie.eval._log import event, warn
-from codegenie.eval._score import shorten
+from codegenie.core.log import event, warn
+from codegenie.core.score import shorten
 from codegenie.gateway.access import Access
 from codegenie.gateway.cassettes import Cassette, Take, fingerprints
 from codegenie.gateway.endpoint import Endpoint, Parts, parts_of

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
-from codegenie.eval._log import warn
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
+from codegenie.core.log import warn
 from codegenie.gateway.settings import Gateway
 from codegenie.gateway.wire import Api, Call, Json, mapping, mappings, string
 

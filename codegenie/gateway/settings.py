@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 from urllib.parse import urlsplit
 
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
 
 Mode = Literal["live", "record", "replay"]
 Role = Literal["sut", "rubric"]

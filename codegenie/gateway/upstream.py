@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import httpx
 
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
 from codegenie.gateway.keys import Keys
 from codegenie.gateway.wire import EVENT_END, PATHS, Call, Reply, error_reply, mapping
 from codegenie.sandbox.relay import Head

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from codegenie.eval._score import ReservedCode
-from codegenie.eval._tree import Entry
+from codegenie.core.score import ReservedCode
+from codegenie.core.tree import Entry
 
 MANIFEST = "answer.json"
 PACK = "answer.pack"  # the contents of the files, back to back; the manifest has their offsets
@@ -63,8 +63,9 @@ def read_log(folder: Path, name: str) -> str:
 
 
 def _row(entry: Entry) -> dict[str, Any]:
-    return {part.name: getattr(entry, part.name) for part in fields(entry) if part.name != "source"}
+    return {name: getattr(entry, name) for name in ("kind", "digest", "size", "executable", "offset")}
 
 
 def _entry(row: dict[str, Any], folder: Path) -> Entry:
-    return Entry(**row, source=str(folder / PACK))
+    entry = Entry(row["kind"], row["digest"], row["size"], 0, str(folder / PACK), row["offset"])
+    return entry.with_executable(row["executable"])

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from codegenie.benches.cases import Case
-from codegenie.eval._case import CommandCheck, DiffCheck, Limits, TestsCheck
-from codegenie.eval._tree import Tree, overlay
+from codegenie.core.case import CommandCheck, DiffCheck, Limits, TestsCheck
+from codegenie.core.tree import Tree, overlay
 from codegenie.grading import junit
 from codegenie.grading.diffcheck import judge_diff
 from codegenie.grading.guard import Guard
@@ -13,7 +13,7 @@ from codegenie.grading.guard_journal import Journal, stands_on_pytest
 from codegenie.grading.results import CheckResult
 from codegenie.grading.workspace import Change, matcher, without_unsafe_links
 from codegenie.sandbox.base import Sandbox, room_for
-from codegenie.sandbox.box import Box, BoxLost, Outcome
+from codegenie.sandbox.box import Box, BoxLost, CommandResult
 from codegenie.sandbox.returned import TooLarge
 
 RunCheck = CommandCheck | TestsCheck
@@ -66,7 +66,7 @@ def _restore(box: Box, case: Case, check: RunCheck, links: set[str]) -> None:
     box.clear(box.places.out)
 
 
-def _judge(box: Box, check: RunCheck, outcome: Outcome) -> CheckResult:
+def _judge(box: Box, check: RunCheck, outcome: CommandResult) -> CheckResult:
     stdout, stderr = (stream.decode(errors="replace") for stream in (outcome.stdout, outcome.stderr))
     result = CheckResult(False, None, outcome.exit_code, stdout, stderr, timed_out=outcome.timed_out)
     if outcome.timed_out:

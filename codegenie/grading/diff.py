@@ -9,7 +9,7 @@ from typing import Literal, cast
 
 from rapidfuzz.distance import Indel, Levenshtein
 
-from codegenie.eval._tree import Entry, printable
+from codegenie.core.tree import Entry, printable
 from codegenie.grading.workspace import Change
 
 DIFF_CAP = 64_000

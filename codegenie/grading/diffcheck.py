@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from codegenie.eval._case import DiffCheck
-from codegenie.eval._tree import Entry, printable
+from codegenie.core.case import DiffCheck
+from codegenie.core.tree import Entry, printable
 from codegenie.grading.diff import changed_lines, comparable
 from codegenie.grading.results import CheckResult
 from codegenie.grading.workspace import Change, matcher

@@ -5,8 +5,8 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from codegenie.eval._score import RESERVED_PREFIXES, BenchScore, reserved, shorten
-from codegenie.eval._tree import Tree, printable
+from codegenie.core.score import RESERVED_PREFIXES, BenchScore, reserved, shorten
+from codegenie.core.tree import Tree, printable
 from codegenie.grading import diff, workspace
 from codegenie.grading.answer import STDERR, STDOUT, Answer, read_log
 from codegenie.grading.checks import run_checks

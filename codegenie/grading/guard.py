@@ -8,8 +8,8 @@ from functools import cache, lru_cache
 
 from codegenie.benches.cases import Case
 from codegenie.benches.config import snapshot
-from codegenie.eval._case import Command, CommandCheck, TestsCheck
-from codegenie.eval._tree import MAX_FILES, Entry, Tree, overlay
+from codegenie.core.case import Command, CommandCheck, TestsCheck
+from codegenie.core.tree import MAX_FILES, Entry, Tree, overlay
 from codegenie.grading.workspace import matcher
 from codegenie.sandbox.assets import SHIPPED
 from codegenie.sandbox.box import Box

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from codegenie.eval._case import Command
+from codegenie.core.case import Command
 from codegenie.grading.junit import OUTCOMES, worst
 
 NEVER_REPORTED = (

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from codegenie.benches.bench import BenchRubric
 from codegenie.benches.cases import Case
-from codegenie.eval._base import Model
-from codegenie.eval._case import Limits
-from codegenie.eval._score import BenchScore
+from codegenie.core.case import Limits
+from codegenie.core.model import Model
+from codegenie.core.score import BenchScore
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ from typing import Any
 
 from codegenie.benches.bench import BenchRubric
 from codegenie.benches.cases import Case
-from codegenie.eval._case import Limits
-from codegenie.eval._score import BenchScore, reserved
-from codegenie.eval._tree import Entry, Tree
+from codegenie.core.case import Limits
+from codegenie.core.score import BenchScore, reserved
+from codegenie.core.tree import Entry, Tree
 from codegenie.grading.answer import write_log
 from codegenie.grading.results import RUBRIC_LOG
 from codegenie.grading.validation import validate_result
 from codegenie.grading.workspace import without_unsafe_links
 from codegenie.sandbox.base import RUBRIC_IMAGE, Sandbox, room_for
-from codegenie.sandbox.box import Box, BoxLost, Outcome
+from codegenie.sandbox.box import Box, BoxLost, CommandResult
 from codegenie.sandbox.relay import Handler
 from codegenie.sandbox.returned import TooLarge
 
@@ -68,7 +68,7 @@ def _lay(box: Box, case: Case, trees: Mapping[str, Tree], harness_output: Mappin
     return [*box.python, _START, f"{task}/bench", f"{task}/job", f"{box.places.out}/score.json"]
 
 
-def _result(box: Box, outcome: Outcome, rubric: BenchRubric) -> BenchScore:
+def _result(box: Box, outcome: CommandResult, rubric: BenchRubric) -> BenchScore:
     if outcome.limit:
         return reserved("rubric.malformed_output", f"the rubric ran into the {outcome.limit} limit")
     if outcome.exit_code:

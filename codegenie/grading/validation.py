@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from codegenie.eval._score import RESERVED_PREFIXES, BenchScore, Severity, reserved
+from codegenie.core.score import RESERVED_PREFIXES, BenchScore, Severity, reserved
 
 
 def validate_result(content: bytes, keys: frozenset[str], taxonomy: Mapping[str, Severity]) -> BenchScore:

@@ -9,7 +9,7 @@ from functools import cache
 
 import pathspec
 
-from codegenie.eval._tree import Entry, Tree, folders, overlay
+from codegenie.core.tree import Entry, Tree, folders, overlay
 
 # Never part of an answer. New folders that a tool marks as its own go too: see images/entry/pack.py.
 DROPPED = frozenset(

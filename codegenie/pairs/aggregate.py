@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from codegenie.eval import BenchRunReport, BenchScore
+from codegenie.core.record import BenchRunReport
+from codegenie.core.score import BenchScore
 from codegenie.pairs.intervals import rate_interval, youden_interval
 from codegenie.pairs.models import SIDES
-from codegenie.pairs.results import Estimate, Figures, Losses, Outcome, Rate, Scored, Scores
+from codegenie.pairs.results import Estimate, Figures, Losses, PairOutcome, Rate, Scored, Scores
 from codegenie.pairs.sides import Sides
 
 
@@ -33,7 +34,7 @@ def aggregate(pairs: Sequence[Sides], report: BenchRunReport) -> Scored:
     )
 
 
-def outcome(sides: Sides, vulnerable: BenchScore, fixed: BenchScore) -> Outcome:
+def outcome(sides: Sides, vulnerable: BenchScore, fixed: BenchScore) -> PairOutcome:
     """One pair's outcome. Only a passed case is evidence: a crash is neither detection nor silence."""
     pair, graded = sides.listed.pair, dict(zip(SIDES, (vulnerable, fixed), strict=True))
     reasons = [f"{side}:{mode.code}" for side in SIDES for mode in graded[side].failure_modes]
@@ -54,7 +55,7 @@ def outcome(sides: Sides, vulnerable: BenchScore, fixed: BenchScore) -> Outcome:
         # The rubric gives a breakdown exactly when it had a scan to judge.
         failed_sides=sum(not graded[side].breakdown for side in SIDES),
     )
-    return Outcome(
+    return PairOutcome(
         pair=sides.listed.key,
         digest=sides.digest,
         **pair.model_dump(include={"provenance", "split", "review_tier", "vendored"}),
@@ -71,7 +72,7 @@ def _count(score: BenchScore, key: str) -> int:
     return round(score.breakdown.get(key, 0))
 
 
-def figures(outcomes: Sequence[Outcome]) -> Figures:
+def figures(outcomes: Sequence[PairOutcome]) -> Figures:
     """Counts, rates and intervals over at least one pair."""
     total = len(outcomes)
     right = sum(o.correct for o in outcomes)
@@ -86,7 +87,7 @@ def figures(outcomes: Sequence[Outcome]) -> Figures:
     )
 
 
-def scores(outcomes: Sequence[Outcome]) -> Scores:
+def scores(outcomes: Sequence[PairOutcome]) -> Scores:
     """The full figures with the achievable ones beside them."""
     achievable = [o for o in outcomes if not o.losses.known_limit]
     return Scores(**dict(figures(outcomes)), achievable=figures(achievable) if achievable else None)
@@ -96,6 +97,8 @@ def _rate(count: int, total: int) -> Rate:
     return Rate(count=count, value=count / total, interval_95=rate_interval(count, total))
 
 
-def _grouped(outcomes: Sequence[Outcome], keys: Callable[[Outcome], Iterable[str]]) -> dict[str, Scores]:
+def _grouped(
+    outcomes: Sequence[PairOutcome], keys: Callable[[PairOutcome], Iterable[str]]
+) -> dict[str, Scores]:
     names = sorted({name for o in outcomes for name in keys(o)})
     return {name: scores([o for o in outcomes if name in keys(o)]) for name in names}

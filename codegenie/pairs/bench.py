@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from codegenie.benches.signing import sign
-from codegenie.eval._tree import scan, tree_digest
+from codegenie.core.tree import scan, tree_digest
 from codegenie.pairs.models import SIDES
 from codegenie.pairs.results import Rules
 from codegenie.pairs.rubric import judge

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from codegenie.benches.forms import validate
-from codegenie.eval._text import read_toml
-from codegenie.eval.errors import BenchInvalid, BenchNotFound, CodegenieError
+from codegenie.benches.validation import validate
+from codegenie.core.errors import BenchInvalid, BenchNotFound, CodegenieError
+from codegenie.core.files import read_toml
 from codegenie.pairs.models import NAME, Pair
 from codegenie.pairs.vocabulary import VERSION
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from codegenie.benches.catalog import BUNDLED
-from codegenie.benches.forms import did_you_mean
 from codegenie.benches.suts import Sut, load_sut
-from codegenie.eval.errors import BenchInvalid, SutNotFound
+from codegenie.benches.validation import did_you_mean
+from codegenie.core.errors import BenchInvalid, SutNotFound
 from codegenie.pairs.catalog import CATALOG
 
 FOLDER = "pairs"

@@ -7,10 +7,10 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from codegenie.eval._base import Model
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
+from codegenie.core.model import Model
 from codegenie.pairs.aggregate import figures
-from codegenie.pairs.results import Figures, Outcome, Results, Scored, Skipped
+from codegenie.pairs.results import Figures, PairOutcome, Results, Scored, Skipped
 
 MIN_PAIRS = 5
 MAX_BYTES = 64 * 2**20
@@ -75,7 +75,7 @@ def gate(baseline: Results, candidate: Results, tolerance: float = 0.0) -> Decis
     )
 
 
-def gates(outcome: Outcome) -> bool:
+def gates(outcome: PairOutcome) -> bool:
     """Whether a pair may decide a gate: unseen by tuning, always available, and with a label to rely on."""
     return outcome.split == "holdout" and outcome.vendored and outcome.review_tier in ("seeded", "reviewed")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
 from codegenie.pairs.catalog import Listed
 from codegenie.pairs.harvest.cut import cut
 from codegenie.pairs.harvest.upstream import COMMIT, FetchFailed, Upstream

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
-from codegenie.eval._base import AnyCase, Model
-from codegenie.eval._case import WHEEL_PIN, RelativePath
+from codegenie.core.case import WHEEL_PIN, RelativePath
+from codegenie.core.model import AnyCase, Model
 from codegenie.pairs.rubric.labels import SideName
 from codegenie.pairs.vocabulary import MECHANISMS, VERSION
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Literal
 
 from codegenie.benches.git import GitFailed, git
-from codegenie.eval._base import Model
-from codegenie.eval._tree import printable
-from codegenie.eval.digests import value_digest
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.digests import value_digest
+from codegenie.core.errors import CodegenieError
+from codegenie.core.model import Model
+from codegenie.core.tree import printable
 
 COMMITS = 200
 AGENT_PERCENT = 85

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from codegenie.eval._base import Fraction, Model
+from codegenie.core.model import Fraction, Model
 from codegenie.pairs.models import Profile, Split, Tier
 from codegenie.pairs.rubric.labels import Policy
 from codegenie.pairs.vocabulary import VERSION
@@ -22,7 +22,7 @@ class Losses(Model):
     failed_sides: int = 0
 
 
-class Outcome(Model):
+class PairOutcome(Model):
     """One detector on both sides of one pair."""
 
     pair: str
@@ -90,7 +90,7 @@ class Scored(Model):
     per_mechanism: dict[str, Scores]
     per_tier: dict[str, Scores]
     per_language: dict[str, Scores]
-    outcomes: tuple[Outcome, ...]
+    outcomes: tuple[PairOutcome, ...]
 
 
 class Skipped(Model):

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from codegenie.eval._tree import digest_of, scan
-from codegenie.eval.digests import value_digest
+from codegenie.core.digests import value_digest
+from codegenie.core.tree import digest_of, scan
 from codegenie.pairs.catalog import Listed, PairInvalid
 from codegenie.pairs.functions import Function, definitions, named
 from codegenie.pairs.models import SIDES, Row

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from rich.text import Text
 
-from codegenie.eval._record import BenchRunReport, CaseResult, ErroredAttempt, GradedAttempt
+from codegenie.core.record import BenchRunReport, CaseResult, ErroredAttempt, GradedAttempt
 from codegenie.evidence.chain import Chain
 from codegenie.evidence.repeats import outcome
 from codegenie.report import words

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from codegenie.eval._record import BenchRunReport, ErroredAttempt, GradedAttempt
-from codegenie.eval._score import shorten
-from codegenie.eval._tree import Entry
+from codegenie.core.record import BenchRunReport, ErroredAttempt, GradedAttempt
+from codegenie.core.score import shorten
+from codegenie.core.tree import Entry
 from codegenie.evidence.chain import Chain
 from codegenie.gateway.conversation import Turn, read_turns
 from codegenie.grading import diff

@@ -14,8 +14,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from codegenie.eval._record import BenchRunReport, CaseResult, ErroredAttempt, GradedAttempt
-from codegenie.eval._verdict import PromotionVerdict
+from codegenie.core.record import BenchRunReport, CaseResult, ErroredAttempt, GradedAttempt
+from codegenie.core.verdict import PromotionVerdict
 from codegenie.evidence import groups, repeats
 from codegenie.evidence.chain import Chain
 from codegenie.report import verdict as verdict_words

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from codegenie.eval._record import CaseResult
+    from codegenie.core.record import CaseResult
 
 
 def emit(kind: str, fields: Mapping[str, object]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from codegenie.eval._record import BenchRunReport, CaseResult
+from codegenie.core.record import BenchRunReport, CaseResult
 from codegenie.evidence.chain import Chain
 from codegenie.evidence.repeats import outcome, passes, result_of
 from codegenie.report import words

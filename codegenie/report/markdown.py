@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from codegenie.eval._record import BenchRunReport
-from codegenie.eval._verdict import PromotionVerdict
+from codegenie.core.record import BenchRunReport
+from codegenie.core.verdict import PromotionVerdict
 from codegenie.evidence.groups import by_code, by_label
 from codegenie.report import verdict as verdict_words
 from codegenie.report import words

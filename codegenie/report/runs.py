@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from codegenie.eval._record import BenchRunReport
+from codegenie.core.record import BenchRunReport
 from codegenie.report import words
 
 _FIELDS = {

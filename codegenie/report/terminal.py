@@ -17,7 +17,7 @@ from rich.progress import (
 from rich.table import Table
 from rich.text import Text
 
-from codegenie.eval._record import BenchRunReport, CaseResult
+from codegenie.core.record import BenchRunReport, CaseResult
 from codegenie.evidence.groups import by_label
 from codegenie.evidence.repeats import result_of
 from codegenie.report import words

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
-from codegenie.eval._record import BenchRunReport
+from codegenie.core.record import BenchRunReport
 from codegenie.evidence.chain import Chain
 from codegenie.report import words
 

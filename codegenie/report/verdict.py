@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from codegenie.benches.lint import Finding
-from codegenie.eval._verdict import PromotionVerdict
+from codegenie.benches.lint import LintFinding
+from codegenie.core.verdict import PromotionVerdict
 from codegenie.report.text import counted
 
 
@@ -40,7 +40,7 @@ def print_verdict(verdict: PromotionVerdict, path: Path) -> None:
     _say(f"\nThis is advice: only a person changes a tier, in trust-tiers.yaml. Written to {path}")
 
 
-def lint_summary(task_class: str, found: Sequence[Finding], evidence: str, sequence: int | None) -> str:
+def lint_summary(task_class: str, found: Sequence[LintFinding], evidence: str, sequence: int | None) -> str:
     """One bench's result in one line."""
     errors = sum(finding.severity == "error" for finding in found)
     counts = f"{counted(errors, 'error')}, {counted(len(found) - errors, 'warning')}" if found else "clean"
@@ -50,7 +50,7 @@ def lint_summary(task_class: str, found: Sequence[Finding], evidence: str, seque
     return f"{task_class}: {counts}; run {sequence} {state.get(evidence, f'is {evidence}')}."
 
 
-def print_findings(found: Sequence[Finding], summary: str) -> None:
+def print_findings(found: Sequence[LintFinding], summary: str) -> None:
     """One bench's findings on a terminal, errors first."""
     for finding in sorted(found, key=lambda finding: finding.severity):
         _say(

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from codegenie.eval._record import BenchRunReport, CaseResult, Group
+from codegenie.core.record import BenchRunReport, CaseResult, Group
 from codegenie.evidence import repeats
 from codegenie.evidence.bounds import MIN_CASES_FOR_BOOTSTRAP
 from codegenie.report.text import counted

@@ -5,10 +5,10 @@ import statistics
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from codegenie.eval._record import CaseResult, ErroredAttempt, GradedAttempt
-from codegenie.eval._score import BenchScore
-from codegenie.eval._tree import digest_of
-from codegenie.eval.digests import value_digest
+from codegenie.core.digests import value_digest
+from codegenie.core.record import CaseResult, ErroredAttempt, GradedAttempt
+from codegenie.core.score import BenchScore
+from codegenie.core.tree import digest_of
 from codegenie.evidence import bounds, groups, repeats
 from codegenie.runner.cache import Cache
 from codegenie.runner.plan import Plan, PlannedCase

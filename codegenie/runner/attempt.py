@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from codegenie.benches.suts import Prepared
-from codegenie.eval._log import event
-from codegenie.eval._record import ErroredAttempt, GradedAttempt
-from codegenie.eval._score import BenchScore, reserved, shorten
-from codegenie.eval._tree import Entry
-from codegenie.eval.digests import value_digest
-from codegenie.eval.errors import CodegenieError, EngineError
+from codegenie.core.digests import value_digest
+from codegenie.core.errors import CodegenieError, EngineError
+from codegenie.core.log import event
+from codegenie.core.record import ErroredAttempt, GradedAttempt
+from codegenie.core.score import BenchScore, reserved, shorten
+from codegenie.core.tree import Entry
 from codegenie.gateway.settings import UpstreamOutage
 from codegenie.grading.answer import ANSWER_FILES, MANIFEST, Answer
 from codegenie.grading.job import Grade

@@ -9,10 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from codegenie.eval._log import event, warn
-from codegenie.eval._text import replacing
-from codegenie.eval._tree import Entry, digest_of
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
+from codegenie.core.files import replacing
+from codegenie.core.log import event, warn
+from codegenie.core.tree import Entry, digest_of
 
 UNUSED_FOR_S = 90 * 24 * 3600
 _OURS = re.compile(r"[0-9a-f]{64}\.entry|\.[0-9a-f]{16}\.tmp")

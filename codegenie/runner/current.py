@@ -15,9 +15,9 @@ from codegenie.benches.cases import Case, case_folders, load_case
 from codegenie.benches.config import BenchConfig, read_bench_config
 from codegenie.benches.declarations import read_taxonomy
 from codegenie.benches.suts import Sut, command_sut, find_sut
-from codegenie.eval._record import BenchRunReport, Isolation, SutRef
-from codegenie.eval._registry import TaskClass
-from codegenie.eval.errors import CodegenieError, EngineError, SutNotFound
+from codegenie.core.errors import CodegenieError, EngineError, SutNotFound
+from codegenie.core.record import BenchRunReport, Isolation, SutRef
+from codegenie.core.registry import TaskClass
 from codegenie.evidence.staleness import Current, Unreachable, Unreadable
 from codegenie.runner.sources import ANSWER_SOURCES, Identify, case_sources, rubric_sources, sut_sources
 from codegenie.sandbox.base import ImageSpec

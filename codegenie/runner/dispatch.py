@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, nullcontext
 from typing import TYPE_CHECKING, NamedTuple
 
-from codegenie.eval._case import Limits
-from codegenie.eval._record import ErroredAttempt, GradedAttempt
+from codegenie.core.case import Limits
+from codegenie.core.record import ErroredAttempt, GradedAttempt
 from codegenie.evidence import bounds
 from codegenie.runner.attempt import Attempt
 from codegenie.runner.plan import Plan, PlannedCase

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Protocol
 
-from codegenie.eval._case import Limits
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.case import Limits
+from codegenie.core.errors import CodegenieError
 from codegenie.grading.grade import grade
 from codegenie.grading.job import Grade, GradeJob
 from codegenie.runner.solve import SolveJob, solve

@@ -8,9 +8,9 @@ from codegenie.benches.bench import Bench
 from codegenie.benches.cases import Case
 from codegenie.benches.config import GatewayConfig
 from codegenie.benches.suts import Sut
-from codegenie.eval._case import Limits
-from codegenie.eval._record import BenchRunReport
-from codegenie.eval.digests import value_digest
+from codegenie.core.case import Limits
+from codegenie.core.digests import value_digest
+from codegenie.core.record import BenchRunReport
 from codegenie.evidence.chain import Chain
 from codegenie.gateway.settings import Gateway, Role
 from codegenie.grading.job import GradeJob

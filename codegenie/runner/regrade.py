@@ -5,9 +5,9 @@ from pathlib import Path
 
 from codegenie.benches.bench import Bench
 from codegenie.benches.suts import Sut
-from codegenie.eval._tree import tree_digest
-from codegenie.eval.digests import value_digest
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.digests import value_digest
+from codegenie.core.errors import CodegenieError
+from codegenie.core.tree import tree_digest
 from codegenie.grading.answer import ANSWER_FILES, MANIFEST
 from codegenie.grading.job import GradeJob
 from codegenie.runner.plan import Caps, Plan, Stored, plan_case

@@ -14,11 +14,11 @@ from codegenie import __version__
 from codegenie.benches.bench import Bench, load_bench
 from codegenie.benches.catalog import find_bench
 from codegenie.benches.suts import Sut, find_sut
-from codegenie.eval._log import event
-from codegenie.eval._record import BenchRunReport, CaseResult, Isolation
-from codegenie.eval._tree import Entry
-from codegenie.eval.digests import value_digest
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.digests import value_digest
+from codegenie.core.errors import CodegenieError
+from codegenie.core.log import event
+from codegenie.core.record import BenchRunReport, CaseResult, Isolation
+from codegenie.core.tree import Entry
 from codegenie.gateway.settings import Gateway
 from codegenie.grading.answer import ANSWER_FILES
 from codegenie.grading.results import GRADE_FILES

@@ -8,14 +8,14 @@ from typing import BinaryIO
 
 from codegenie.benches.config import SutConfig
 from codegenie.benches.suts import Prepared
-from codegenie.eval._case import Limits
-from codegenie.eval._score import ReservedCode
-from codegenie.eval._tree import Entry, Tree
-from codegenie.eval.errors import EngineError
+from codegenie.core.case import Limits
+from codegenie.core.errors import EngineError
+from codegenie.core.score import ReservedCode
+from codegenie.core.tree import Entry, Tree
 from codegenie.grading.answer import PACK, STDERR, STDOUT, Answer, write_log
 from codegenie.grading.workspace import DROPPED
 from codegenie.sandbox.base import ImageSpec, Sandbox, room_for
-from codegenie.sandbox.box import Box, BoxLost, Outcome
+from codegenie.sandbox.box import Box, BoxLost, CommandResult
 from codegenie.sandbox.relay import Handler
 from codegenie.sandbox.returned import TooLarge
 
@@ -52,7 +52,7 @@ def solve(sandbox: Sandbox, job: SolveJob, folder: Path, models: Handler | None 
         except TooLarge as cause:
             answer = _failed(answer, "sut.resource_limit", f"it left {cause}")
         except BoxLost as lost:
-            last_seen = Outcome(None, timed_out=lost.timed_out, limit=lost.limit)
+            last_seen = CommandResult(None, timed_out=lost.timed_out, limit=lost.limit)
             answer = _failed(_judged(answer, last_seen, job.limits), "sut.exception", str(lost))
     _save(answer, folder)
 
@@ -93,7 +93,7 @@ def _lay(box: Box, job: SolveJob, wheels: Tree) -> dict[str, str]:
     return job.config.env | env
 
 
-def _judged(answer: Answer, outcome: Outcome, limits: Limits) -> Answer:
+def _judged(answer: Answer, outcome: CommandResult, limits: Limits) -> Answer:
     if outcome.timed_out:
         return _failed(answer, "sut.timeout", f"still running after {limits.timeout_s:g} s")
     if outcome.limit:

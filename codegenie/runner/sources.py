@@ -6,8 +6,8 @@ from functools import cache
 from codegenie.benches.bench import BenchRubric
 from codegenie.benches.cases import Case
 from codegenie.benches.suts import Prepared, Sut
-from codegenie.eval._tree import Tree, printable, scan, tree_digest
-from codegenie.eval.digests import value_digest
+from codegenie.core.digests import value_digest
+from codegenie.core.tree import Tree, printable, scan, tree_digest
 from codegenie.sandbox.assets import PACKAGE, SHIPPED
 from codegenie.sandbox.base import RUBRIC_IMAGE, ImageSpec
 

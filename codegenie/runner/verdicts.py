@@ -6,10 +6,10 @@ from pathlib import Path
 from codegenie.benches.bench import Bench
 from codegenie.benches.declarations import read_registration
 from codegenie.benches.suts import find_sut
-from codegenie.eval._record import BenchRunReport, SutRef
-from codegenie.eval._verdict import PromotionVerdict
-from codegenie.eval.digests import value_digest
-from codegenie.eval.errors import SutNotFound
+from codegenie.core.digests import value_digest
+from codegenie.core.errors import SutNotFound
+from codegenie.core.record import BenchRunReport, SutRef
+from codegenie.core.verdict import PromotionVerdict
 from codegenie.evidence import gate
 from codegenie.evidence.chain import Chain
 from codegenie.evidence.commands import Commands

@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Self
 
-from codegenie.eval._case import Limits
-from codegenie.eval._record import EngineFacts, Isolation
-from codegenie.eval._tree import Tree
+from codegenie.core.case import Limits
+from codegenie.core.record import EngineFacts, Isolation
+from codegenie.core.tree import Tree
 from codegenie.sandbox.box import Box
 from codegenie.sandbox.wheels import Target, Wheels
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from codegenie.eval._tree import MAX_FILES, Entry, Tree, raw
+from codegenie.core.tree import MAX_FILES, Entry, Tree, raw
 from codegenie.sandbox.channel import STALL_S, Broken, Channel
 from codegenie.sandbox.relay import Handler, Relay, endpoint_env
 from codegenie.sandbox.returned import MAX_PATH_BYTES, Delta, read_delta, safe_path
@@ -31,7 +31,7 @@ class Places:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CommandResult:
     """How a command ended."""
 
     exit_code: int | None  # None: it was stopped before it could exit
@@ -126,7 +126,7 @@ class Box:
             self._expect(b".")
 
     def open_journal(self, path: str) -> None:
-        """Listen on a datagram socket at `path`. What a command sends there comes back in its Outcome."""
+        """Listen on a datagram socket at `path`. What a command sends there comes back in its result."""
         with self._explained():
             self._channel.send("journal", raw(path), flush=False)
 
@@ -147,7 +147,7 @@ class Box:
 
     def run(
         self, command: str | Sequence[str], env: Mapping[str, str], timeout_s: float, cwd: str = ""
-    ) -> Outcome:
+    ) -> CommandResult:
         """Run a command, by default in the workspace. Nothing that it started is left running."""
         argv = ["sh", "-c", command] if isinstance(command, str) else list(command)
         places = self.places
@@ -166,7 +166,7 @@ class Box:
         if limit == "?":
             limit = "memory" if self._backing.out_of_memory() else ""
         journal, self._journal = tuple(self._journal), []
-        return Outcome(
+        return CommandResult(
             None if timed_out else exit_code,
             stdout,
             stderr,

@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 import docker
 
-from codegenie.eval._log import warn
-from codegenie.eval._tree import Tree
-from codegenie.eval.errors import CodegenieError, EngineError
+from codegenie.core.errors import CodegenieError, EngineError
+from codegenie.core.log import warn
+from codegenie.core.tree import Tree
 from codegenie.sandbox.engine import engine_call
 from codegenie.sandbox.recipes import Recipe
 

@@ -1,7 +1,7 @@
 """Which sandbox. There is no falling back from one to the other."""
 
-from codegenie.eval._record import Isolation
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
+from codegenie.core.record import Isolation
 from codegenie.sandbox.base import Sandbox
 
 

@@ -10,10 +10,10 @@ from datetime import datetime
 from functools import partial
 from typing import IO, Any
 
-from codegenie.eval._case import Limits
-from codegenie.eval._log import event, warn
-from codegenie.eval._tree import Entry
-from codegenie.eval.errors import CodegenieError, EngineError
+from codegenie.core.case import Limits
+from codegenie.core.errors import CodegenieError, EngineError
+from codegenie.core.log import event, warn
+from codegenie.core.tree import Entry
 from codegenie.sandbox import hardening, owners
 from codegenie.sandbox.base import ImageSpec, Sandbox
 from codegenie.sandbox.box import Backing, Box, BoxLost, Places

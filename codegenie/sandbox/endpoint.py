@@ -10,7 +10,7 @@ import docker
 from docker.utils import kwargs_from_env
 from docker.utils.config import load_general_config
 
-from codegenie.eval.errors import EngineError
+from codegenie.core.errors import EngineError
 
 
 def client_options() -> dict[str, Any]:

@@ -10,8 +10,8 @@ import docker
 import requests
 import urllib3
 
-from codegenie.eval._record import EngineFacts
-from codegenie.eval.errors import EngineError
+from codegenie.core.errors import EngineError
+from codegenie.core.record import EngineFacts
 from codegenie.sandbox.endpoint import client_options
 
 API_TIMEOUT_S = 120

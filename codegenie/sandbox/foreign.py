@@ -7,8 +7,8 @@ from typing import Any
 
 from docker.utils.build import PatternMatcher
 
-from codegenie.eval._tree import Tree
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
+from codegenie.core.tree import Tree
 from codegenie.sandbox.box import Places
 
 # Looser than a registry, but enough to keep a name from changing the URL that it is put in.

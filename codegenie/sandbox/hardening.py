@@ -3,8 +3,8 @@
 from dataclasses import astuple
 from typing import Any
 
-from codegenie.eval._case import Limits
-from codegenie.eval._record import EngineFacts
+from codegenie.core.case import Limits
+from codegenie.core.record import EngineFacts
 from codegenie.sandbox.box import Places
 from codegenie.sandbox.images import Image
 

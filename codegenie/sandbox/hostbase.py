@@ -11,10 +11,10 @@ import sysconfig
 import tarfile
 from pathlib import Path
 
-from codegenie.eval._record import EngineFacts
-from codegenie.eval._tree import Entry
-from codegenie.eval.digests import value_digest
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.digests import value_digest
+from codegenie.core.errors import CodegenieError
+from codegenie.core.record import EngineFacts
+from codegenie.core.tree import Entry
 from codegenie.sandbox.recipes import Given, tag_for
 
 _SYSTEM_PATH = "/usr/bin:/bin"

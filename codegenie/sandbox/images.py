@@ -11,10 +11,10 @@ from typing import Any
 
 import docker
 
-from codegenie.eval._log import warn
-from codegenie.eval._record import EngineFacts
-from codegenie.eval.digests import value_digest
-from codegenie.eval.errors import CodegenieError, EngineError
+from codegenie.core.digests import value_digest
+from codegenie.core.errors import CodegenieError, EngineError
+from codegenie.core.log import warn
+from codegenie.core.record import EngineFacts
 from codegenie.sandbox import builds, foreign, hostbase, recipes
 from codegenie.sandbox.base import DEFAULT_IMAGE, ENTRY, ImageSpec
 from codegenie.sandbox.engine import engine_call

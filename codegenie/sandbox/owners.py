@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import docker
 
-from codegenie.eval._log import event
+from codegenie.core.log import event
 from codegenie.sandbox.engine import engine_call
 
 OWNER = "codegenie.owner"

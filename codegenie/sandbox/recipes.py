@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from codegenie.eval._tree import Entry, Tree, scan, tree_digest
-from codegenie.eval.digests import value_digest
+from codegenie.core.digests import value_digest
+from codegenie.core.tree import Entry, Tree, scan, tree_digest
 from codegenie.sandbox.assets import PACKAGE, SHIPPED
 
 PREFIX = "codegenie-"
@@ -83,5 +83,9 @@ def _copied(source: str) -> dict[str, Entry]:
 
 
 def _contracts() -> dict[str, Entry]:
-    files = {f"codegenie/eval/{path}": entry for path, entry in scan(PACKAGE / "eval").items()}
-    return {"codegenie/__init__.py": Entry.at(PACKAGE / "__init__.py"), **files}
+    """What a rubric may import: the public contracts, and the package that defines them."""
+    files = {"codegenie/__init__.py": Entry.at(PACKAGE / "__init__.py")}
+    for package in ("eval", "core"):
+        for path, entry in scan(PACKAGE / package).items():
+            files[f"codegenie/{package}/{path}"] = entry
+    return files

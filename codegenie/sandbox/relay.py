@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
-from codegenie.eval._tree import CHUNK
+from codegenie.core.tree import CHUNK
 from codegenie.sandbox.channel import Broken, Cancelled, Channel
 
 MAX_BODY_BYTES = 32 * 2**20

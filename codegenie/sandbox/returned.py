@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 from blake3 import blake3
 
-from codegenie.eval._tree import MAX_FILES, Entry, Kind, folders
+from codegenie.core.tree import MAX_FILES, Entry, Kind, folders
 from codegenie.sandbox.channel import Broken
 
 MAX_PATH_BYTES = 1024
@@ -42,7 +42,9 @@ def read_delta(next_frame: Frames, pack: BinaryIO, pack_name: str, max_bytes: in
         else:
             offset = pack.tell()
             digest = _copy(next_frame, pack, size)
-            delta[path] = Entry(_KINDS[mark], digest, size, mark == b"x", pack_name, offset)
+            delta[path] = Entry(
+                _KINDS[mark], digest, size, 0o755 if mark in b"xd" else 0o644, pack_name, offset
+            )
     if any(map(delta.get, folders(path for path, entry in delta.items() if entry))):
         raise Broken("an entry inside a file or a symlink")
     pack.flush()

@@ -17,10 +17,10 @@ from dataclasses import fields
 
 import psutil
 
-from codegenie.eval._case import Limits
-from codegenie.eval._record import EngineFacts
-from codegenie.eval.digests import value_digest
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.case import Limits
+from codegenie.core.digests import value_digest
+from codegenie.core.errors import CodegenieError
+from codegenie.core.record import EngineFacts
 from codegenie.sandbox import recipes
 from codegenie.sandbox.assets import PACKAGE, SHIPPED
 from codegenie.sandbox.base import DEFAULT_IMAGE, ENTRY, RUBRIC_IMAGE, ImageSpec, Sandbox

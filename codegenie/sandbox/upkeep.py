@@ -6,8 +6,8 @@ from typing import Literal
 
 import docker
 
-from codegenie.eval._case import Limits
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.case import Limits
+from codegenie.core.errors import CodegenieError
 from codegenie.sandbox import owners, recipes
 from codegenie.sandbox.base import DEFAULT_IMAGE, RUBRIC_IMAGE, ImageSpec
 from codegenie.sandbox.box import BoxLost
@@ -19,7 +19,7 @@ _NEEDED = (DEFAULT_IMAGE, RUBRIC_IMAGE)
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     """One line of `doctor`."""
 
     subject: str
@@ -36,23 +36,25 @@ class ImageState:
     size_mb: int | None
 
 
-def examine(sandbox: ContainerSandbox) -> Iterator[Finding]:
+def examine(sandbox: ContainerSandbox) -> Iterator[Diagnosis]:
     """What a run would meet on this engine. Builds nothing."""
     facts = sandbox.facts
     size = f"{facts.cpus} CPUs, {facts.memory_mb:,} MB"
     which = f"{facts.version} on {facts.architecture} at {address_of(sandbox.api)}"
-    yield Finding("engine", "ok", f"{which}, {size}, runtime {facts.runtime}")
+    yield Diagnosis("engine", "ok", f"{which}, {size}, runtime {facts.runtime}")
     if facts.unenforced:
         advice = "Records say so. Rootless engines need cgroup v2 with delegated controllers."
-        yield Finding("limits", "note", f"not enforced: {', '.join(facts.unenforced)}. {advice}")
+        yield Diagnosis("limits", "note", f"not enforced: {', '.join(facts.unenforced)}. {advice}")
     else:
-        yield Finding("limits", "ok", "memory, swap, CPUs, processes and seccomp are enforced")
+        yield Diagnosis("limits", "ok", "memory, swap, CPUs, processes and seccomp are enforced")
     try:
         yield from _examine_images(sandbox)
     except (CodegenieError, BoxLost) as error:
-        yield Finding("images", "fault", str(error))
+        yield Diagnosis("images", "fault", str(error))
     if dead := owners.leftovers(sandbox.api):
-        yield Finding("leftovers", "note", f"containers of killed runs: {len(dead)}. Run `codegenie prune`.")
+        yield Diagnosis(
+            "leftovers", "note", f"containers of killed runs: {len(dead)}. Run `codegenie prune`."
+        )
 
 
 def list_images(sandbox: ContainerSandbox) -> list[ImageState]:
@@ -86,22 +88,22 @@ def remove_other_images(sandbox: ContainerSandbox) -> int:
     return removed
 
 
-def _examine_images(sandbox: ContainerSandbox) -> Iterator[Finding]:
+def _examine_images(sandbox: ContainerSandbox) -> Iterator[Diagnosis]:
     tags = [sandbox.images.recipe(spec).tag for spec in _NEEDED]
     if not all(map(sandbox.images.inspect, tags)):
-        yield Finding(
+        yield Diagnosis(
             "images", "note", "not built yet: the first run builds them, or `codegenie images --build`"
         )
         return
-    yield Finding("images", "ok", ", ".join(tags))
+    yield Diagnosis("images", "ok", ", ".join(tags))
     with sandbox.box(DEFAULT_IMAGE, Limits(), 0) as box:
         outcome = box.run("python3 -c \"import socket; socket.gethostbyname('localhost')\"", {}, 60)
     if outcome.exit_code == 0:
-        yield Finding(
+        yield Diagnosis(
             "container", "ok", "a hardened container runs. `codegenie selftest` tries to break out of it."
         )
     else:
-        yield Finding("container", "fault", f"a trial command {outcome.ending}")
+        yield Diagnosis("container", "fault", f"a trial command {outcome.ending}")
 
 
 def _current_tags(sandbox: ContainerSandbox) -> set[str]:

@@ -10,10 +10,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from codegenie.eval._case import WHEEL_PIN
-from codegenie.eval._log import warn
-from codegenie.eval._tree import Entry
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.case import WHEEL_PIN
+from codegenie.core.errors import CodegenieError
+from codegenie.core.log import warn
+from codegenie.core.tree import Entry
 from codegenie.sandbox.assets import user_cache
 
 

@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 from codegenie.benches.config import snapshot
-from codegenie.eval._score import shorten
-from codegenie.eval.errors import ChainTamperDetected
+from codegenie.core.errors import ChainTamperDetected
+from codegenie.core.score import shorten
 from codegenie.evidence.chain import Chain
 from codegenie.runner import Runner
 from codegenie.selftest.layout import TASK_CLASS, write_plain_bench

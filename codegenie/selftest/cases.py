@@ -5,7 +5,7 @@ from pathlib import Path
 
 from codegenie.benches.bench import load_bench
 from codegenie.benches.suts import find_sut
-from codegenie.eval._record import CaseResult
+from codegenie.core.record import CaseResult
 from codegenie.runner import Runner
 from codegenie.runner.dispatch import INTERRUPTED
 from codegenie.runner.plan import Caps

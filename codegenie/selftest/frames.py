@@ -5,7 +5,7 @@ The forged bytes go to the same decoder and reader that a real container's strea
 
 import io
 
-from codegenie.eval._tree import MAX_FILES
+from codegenie.core.tree import MAX_FILES
 from codegenie.sandbox.channel import HEADER, Broken, Decoder, encode
 from codegenie.sandbox.returned import TooLarge, read_delta
 from codegenie.selftest.scenario import LEAKED, REFUSED, Observation, Scenario

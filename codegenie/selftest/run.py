@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from codegenie.eval._log import event
-from codegenie.eval._record import EngineFacts
+from codegenie.core.log import event
+from codegenie.core.record import EngineFacts
 from codegenie.runner import Runner
 from codegenie.sandbox.base import DEFAULT_IMAGE, RUBRIC_IMAGE
 from codegenie.selftest import benches, cases, frames

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from codegenie.eval._base import BANNED_WORDS
+from codegenie.core.model import BANNED_WORDS
 from codegenie.selftest import benches, frames
 from codegenie.selftest.fixtures import abuse, answers, honest, probes, scores
 from codegenie.selftest.scenario import FAILS, PASSES, REFUSED, Scenario

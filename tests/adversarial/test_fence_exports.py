@@ -31,7 +31,7 @@ def test_exactly_the_nine_names_are_exported():
         ("Runner = object; __all__.append('Runner')", "Runner"),
         ("__all__.remove('Rubric')", "Rubric"),
         ("__all__.append('Rubric')", "Rubric"),
-        ("_MODEL_HOMES['BenchScore'] = '_log'", "BenchScore"),
+        ("_HOMES['BenchScore'] = 'log'", "BenchScore"),
     ],
 )
 def test_a_planted_change_is_caught(planted, caught):

@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field, computed_field, create_model
 from typing_extensions import TypeAliasType, TypedDict
 
 import codegenie
+from codegenie.core.model import BANNED_WORDS, Model, banned_word_in
 from codegenie.eval import models
-from codegenie.eval._base import BANNED_WORDS, Model, banned_word_in
 
 T = TypeVar("T")
 

@@ -1,6 +1,6 @@
 """Hostile and odd answers whose effect lies on the host, where no scenario can see it."""
 
-from codegenie.eval._tree import Entry
+from codegenie.core.tree import Entry
 from codegenie.grading import grade, workspace
 
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from codegenie.eval._score import DETAIL_LIMIT, RESERVED_PREFIXES
+from codegenie.core.score import DETAIL_LIMIT, RESERVED_PREFIXES
 from codegenie.sandbox.engine import connect
 from codegenie.selftest.run import run_selftest
 from codegenie.selftest.table import SCENARIOS

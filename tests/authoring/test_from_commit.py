@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from codegenie.authoring.case_toml import as_toml
 from codegenie.authoring.command import check_command, read_pins
 from codegenie.authoring.outcomes import SortedTests, sort_tests
-from codegenie.eval._tree import Entry, scan
+from codegenie.core.tree import Entry, scan
 from codegenie.eval.errors import CodegenieError
 from codegenie.sandbox.base import Sandbox
 from tests.authoring.repos import NEW_TESTS, OLD_TESTS, Repo

@@ -1,7 +1,7 @@
 import pytest
 
 from codegenie.authoring import scaffold
-from codegenie.eval._tree import Entry, scan
+from codegenie.core.tree import Entry, scan
 from codegenie.eval.errors import BenchCaseLoadError
 
 

@@ -5,8 +5,8 @@ from typing import get_args
 
 from codegenie.benches.bench import load_bench
 from codegenie.benches.config import BenchConfig, SutConfig
-from codegenie.eval._case import BenchCase, DiffCheck, Limits, TestsCheck
-from codegenie.eval._score import ReservedCode
+from codegenie.core.case import BenchCase, DiffCheck, Limits, TestsCheck
+from codegenie.core.score import ReservedCode
 from tests.support import REPO, write
 
 PAGE = (REPO / "docs/formats.md").read_text()

@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import pytest
 
@@ -7,7 +6,7 @@ from codegenie.benches import apply, predictions
 from codegenie.benches.apply import BadPatch, Patcher
 from codegenie.benches.bench import load_bench
 from codegenie.benches.patches import patches_sut
-from codegenie.eval._tree import Entry
+from codegenie.core.tree import Entry
 from codegenie.eval.errors import CodegenieError
 from tests.authoring.repos import Link, Repo
 
@@ -76,8 +75,8 @@ def test_all_that_git_diff_can_say(patcher, tmp_path):
     ],
 )
 def test_patches_as_agents_write_them(patcher, patch):
-    tree = {"app.txt": replace(Entry.of(b"bad\n"), executable=True)}
-    assert patcher.apply(patch.encode(), tree) == {"app.txt": replace(Entry.of(b"good\n"), executable=True)}
+    tree = {"app.txt": Entry.of(b"bad\n").with_executable(True)}
+    assert patcher.apply(patch.encode(), tree) == {"app.txt": Entry.of(b"good\n").with_executable(True)}
 
 
 @pytest.mark.parametrize(

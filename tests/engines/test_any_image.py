@@ -6,8 +6,8 @@ import threading
 
 import pytest
 
-from codegenie.eval._case import Limits
-from codegenie.eval._tree import Entry
+from codegenie.core.case import Limits
+from codegenie.core.tree import Entry
 from codegenie.eval.errors import CodegenieError
 from codegenie.sandbox.base import DEFAULT_IMAGE, ImageSpec
 from codegenie.sandbox.containers import ContainerSandbox

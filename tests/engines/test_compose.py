@@ -5,7 +5,7 @@ import tomllib
 import pytest
 import yaml
 
-from codegenie.eval._tree import Entry
+from codegenie.core.tree import Entry
 from codegenie.sandbox.foreign import without_ignored
 from codegenie.sandbox.images import DEFAULT_BASE
 from tests.support import REPO

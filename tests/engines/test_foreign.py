@@ -1,6 +1,6 @@
 import pytest
 
-from codegenie.eval._tree import Entry
+from codegenie.core.tree import Entry
 from codegenie.sandbox import foreign
 
 

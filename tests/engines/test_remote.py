@@ -10,8 +10,8 @@ from contextlib import ExitStack
 import docker
 import pytest
 
-from codegenie.eval._case import Limits
-from codegenie.eval._tree import Entry
+from codegenie.core.case import Limits
+from codegenie.core.tree import Entry
 from codegenie.sandbox import builds
 from codegenie.sandbox.base import DEFAULT_IMAGE
 from codegenie.sandbox.choice import open_sandbox

@@ -7,8 +7,8 @@ from blake3 import blake3
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codegenie.eval import _tree
-from codegenie.eval._tree import Entry, overlay, scan
+from codegenie.core import tree
+from codegenie.core.tree import Entry, overlay, scan
 from codegenie.eval.digests import compute_case_dir_digest
 from codegenie.eval.errors import BenchCaseDigestMismatch, BenchCaseLoadError
 from tests.support import write
@@ -74,7 +74,7 @@ def test_a_sparse_giant_and_too_many_files_are_refused_unread(tmp_path, monkeypa
     with pytest.raises(BenchCaseLoadError, match="4 GiB"):
         compute_case_dir_digest(tmp_path)
     write(tmp_path, {"giant": "", "a": "", "b": ""})
-    monkeypatch.setattr(_tree, "MAX_FILES", 2)
+    monkeypatch.setattr(tree, "MAX_FILES", 2)
     with pytest.raises(BenchCaseLoadError, match="more than 2 files"):
         compute_case_dir_digest(tmp_path)
 

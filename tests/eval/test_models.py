@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from codegenie.eval._score import shorten
+from codegenie.core.score import shorten
 from codegenie.eval.models import BenchScore, FailureMode
 
 

@@ -6,7 +6,7 @@ import secrets
 import shlex
 from pathlib import Path
 
-from codegenie.eval._score import BenchScore, reserved
+from codegenie.core.score import BenchScore, reserved
 from codegenie.eval.errors import CodegenieError
 from codegenie.grading.answer import STDOUT, Answer, read_log, write_log
 from codegenie.grading.job import Grade

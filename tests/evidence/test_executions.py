@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from codegenie.eval._score import reserved
+from codegenie.core.score import reserved
 from tests.evidence.lab import Lab, reasons
 
 RUBRIC = "bench/toy/rubric.py"

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from codegenie.eval._tree import Entry, digest_of
+from codegenie.core.tree import Entry, digest_of
 from codegenie.eval.errors import CodegenieError
 from codegenie.gateway.cassettes import Cassette, Label
 from codegenie.gateway.endpoint import Replay

@@ -4,8 +4,8 @@ from pathlib import Path
 from textwrap import dedent
 
 from codegenie.benches.cases import Case
-from codegenie.eval._case import BenchCase, Limits
-from codegenie.eval._tree import Entry
+from codegenie.core.case import BenchCase, Limits
+from codegenie.core.tree import Entry
 from codegenie.grading import checks, workspace
 from codegenie.sandbox.subprocesses import SubprocessSandbox
 

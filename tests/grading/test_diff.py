@@ -1,15 +1,14 @@
 import re
 import subprocess
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from codegenie.eval._case import DiffCheck
-from codegenie.eval._tree import Entry
+from codegenie.core.case import DiffCheck
+from codegenie.core.tree import Entry
 from codegenie.grading import diff
 from codegenie.grading.diffcheck import judge_diff
 from codegenie.grading.workspace import Change, changes
@@ -65,7 +64,7 @@ def test_the_cap_keeps_a_prefix_and_counts_the_rest_exactly(text, limit):
 def test_binary_files_modes_and_hostile_names():
     plain = Entry.of(b"a\n")
     assert b"Binary files a/f and b/f differ" in rendered(between({"f": b"\0"}, {"f": b"\0\0"}))
-    assert rendered([Change("f", plain, replace(plain, executable=True))]).endswith(
+    assert rendered([Change("f", plain, plain.with_executable(True))]).endswith(
         b"old mode 100644\nnew mode 100755\n"
     )
     assert b"+\\xff\n" in rendered(between({}, {"f": b"\xff\n"}))

@@ -8,7 +8,7 @@ import tomlkit
 from codegenie.eval import BenchScore
 from codegenie.pairs.aggregate import outcome, scores
 from codegenie.pairs.catalog import load_catalog
-from codegenie.pairs.results import Losses, Outcome, Results, Rules, Scored
+from codegenie.pairs.results import Losses, PairOutcome, Results, Rules, Scored
 from codegenie.pairs.rubric.judge import judge
 from codegenie.pairs.rubric.sarif import read_sarif
 from codegenie.pairs.sides import read_vendored
@@ -105,7 +105,7 @@ def outcomes(kinds, **changes):
     fields = {"provenance": "synthetic", "split": "holdout", "review_tier": "seeded", "vendored": True}
     fields |= {"digest": "d", "language": "python", "mechanisms": ["other"], "losses": Losses()} | changes
     return [
-        Outcome(pair=f"{fields['provenance']}.{n}", detected=kind == "R", leak_free=kind != "W", **fields)
+        PairOutcome(pair=f"{fields['provenance']}.{n}", detected=kind == "R", leak_free=kind != "W", **fields)
         for n, kind in enumerate(kinds)
     ]
 

@@ -2,7 +2,7 @@ from math import comb
 
 import pytest
 
-from codegenie.eval._score import reserved
+from codegenie.core.score import reserved
 from codegenie.pairs.aggregate import figures, outcome, scores
 from codegenie.pairs.intervals import rate_interval, youden_interval
 from tests.pairs.support import FIXED, VULNERABLE, location, result, row, run, scored, sides

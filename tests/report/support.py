@@ -6,9 +6,9 @@ from html.parser import HTMLParser
 from pathlib import Path
 from statistics import mean
 
-from codegenie.eval._record import ErroredAttempt, GradedAttempt
-from codegenie.eval._score import BenchScore, FailureMode, reserved
-from codegenie.eval._tree import digest_of
+from codegenie.core.record import ErroredAttempt, GradedAttempt
+from codegenie.core.score import BenchScore, FailureMode, reserved
+from codegenie.core.tree import digest_of
 from codegenie.evidence.chain import Chain
 from tests.support import REPO, write
 

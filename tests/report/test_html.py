@@ -2,7 +2,7 @@ import base64
 import hashlib
 import re
 
-from codegenie.eval._verdict import PromotionVerdict
+from codegenie.core.verdict import PromotionVerdict
 from codegenie.evidence.tiers import DEFAULT_THRESHOLDS
 from codegenie.report import html, trend
 from codegenie.report.text import visible

@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from codegenie.eval._tree import Entry
+from codegenie.core.tree import Entry
 from codegenie.runner.cluster import parcel
 from tests.engines.second import second_engine
 from tests.gateway.support import COST, agent

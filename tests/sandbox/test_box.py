@@ -2,8 +2,8 @@
 
 import pytest
 
-from codegenie.eval._case import Limits
-from codegenie.eval._tree import Entry
+from codegenie.core.case import Limits
+from codegenie.core.tree import Entry
 from codegenie.sandbox.base import DEFAULT_IMAGE
 from codegenie.sandbox.box import KEPT_OUTPUT_BYTES
 from codegenie.sandbox.choice import open_sandbox

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from codegenie.eval._case import Limits
+from codegenie.core.case import Limits
 from codegenie.eval.errors import CodegenieError
 from codegenie.sandbox import builds, hardening, hostbase, images
 from codegenie.sandbox.base import DEFAULT_IMAGE

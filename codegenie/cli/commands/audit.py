@@ -4,14 +4,18 @@ import typer
 
 from codegenie.cli.exits import Code, Exit
 from codegenie.cli.gateway import LiveCalls
-from codegenie.cli.options import CaseGlobs, Containers, Output, Which, command
+from codegenie.cli.options import BenchSelection, CaseGlobs, Containers, Output, command
 
 app = typer.Typer()
 
 
 @command(app)
 def audit(
-    which: Which, containers: Containers, calls: LiveCalls, output: Output, cases: CaseGlobs = None
+    selection: BenchSelection,
+    containers: Containers,
+    calls: LiveCalls,
+    output: Output,
+    cases: CaseGlobs = None,
 ) -> None:
     """Try to game a bench with the bundled cheats. Exits 7 on any finding."""
     from rich.console import Console
@@ -19,7 +23,7 @@ def audit(
     from codegenie.audit.auditor import Auditor, AuditTooCostly
     from codegenie.audit.output import emit_audit, print_audit
 
-    bench = which.load()
+    bench = selection.load()
     selected = bench.select(cases or ())
     with containers.runner() as runner, Console(stderr=True).status("Auditing") as status:
         runner.gateway = calls.gateway_settings()

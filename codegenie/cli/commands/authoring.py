@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from codegenie.cli.options import IsolationClass, Output, TaskClassName, command, finite
-from codegenie.eval.errors import BenchNotFound
+from codegenie.core.errors import BenchNotFound
 from codegenie.report.text import counted, visible
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from codegenie.cli.exits import Code, Exit
 from codegenie.cli.options import RUNS, Out, Output, command
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
 
 app = typer.Typer()
 

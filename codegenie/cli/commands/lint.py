@@ -11,10 +11,10 @@ from typer import Option
 from codegenie.cli.exits import Code, Exit
 from codegenie.cli.options import RUNS, BenchRoot, Out, Output, command
 from codegenie.cli.output import tell
-from codegenie.eval.errors import ChainTamperDetected
+from codegenie.core.errors import ChainTamperDetected
 
 if TYPE_CHECKING:
-    from codegenie.benches.lint import Finding
+    from codegenie.benches.lint import LintFinding
     from codegenie.evidence.chain import Chain
 
 app = typer.Typer()
@@ -45,7 +45,7 @@ def lint(
         raise Exit(Code.BAR_NOT_MET)
 
 
-def _evidence(chain: "Chain", bench: Path) -> "tuple[list[Finding], str, int | None]":
+def _evidence(chain: "Chain", bench: Path) -> "tuple[list[LintFinding], str, int | None]":
     from codegenie.evidence import freshness
     from codegenie.evidence.commands import Commands
     from codegenie.evidence.staleness import compare
@@ -60,7 +60,9 @@ def _evidence(chain: "Chain", bench: Path) -> "tuple[list[Finding], str, int | N
     return list(found), staleness.state, record.sequence
 
 
-def _show(task_class: str, found: "list[Finding]", state: str, sequence: int | None, output: Output) -> bool:
+def _show(
+    task_class: str, found: "list[LintFinding]", state: str, sequence: int | None, output: Output
+) -> bool:
     from codegenie.report.jsonl import emit
     from codegenie.report.verdict import lint_summary, print_findings
 

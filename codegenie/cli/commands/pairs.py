@@ -11,12 +11,12 @@ from codegenie.cli.commands.pairs_tools import CorpusRoot, JsonOutput, group
 from codegenie.cli.options import finite, spread
 from codegenie.cli.output import tell
 from codegenie.cli.recording import Recording, require_complete
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
 
 if TYPE_CHECKING:
     from codegenie.benches.bench import Bench
     from codegenie.benches.suts import Sut
-    from codegenie.eval import BenchRunReport
+    from codegenie.core.record import BenchRunReport
 
 app = typer.Typer()
 app.add_typer(group, name="pairs")

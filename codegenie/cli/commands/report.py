@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from codegenie.cli.bars import Gate
 from codegenie.cli.exports import require_writable, write_report
-from codegenie.cli.options import RUNS, BenchRoot, Out, RunName, Which, command
+from codegenie.cli.options import RUNS, BenchRoot, BenchSelection, Out, RunName, command
 from codegenie.cli.output import tell
-from codegenie.eval.errors import ChainTamperDetected, CodegenieError, TaskClassNotFound
+from codegenie.cli.thresholds import Gate
+from codegenie.core.errors import ChainTamperDetected, CodegenieError, TaskClassNotFound
 
 if TYPE_CHECKING:
-    from codegenie.eval._record import BenchRunReport
-    from codegenie.eval._verdict import PromotionVerdict
+    from codegenie.core.record import BenchRunReport
+    from codegenie.core.verdict import PromotionVerdict
     from codegenie.evidence.chain import Chain
 
 app = typer.Typer()
@@ -60,7 +60,7 @@ def _verdict(
     from codegenie.runner.verdicts import verdict_for
 
     try:
-        bench = Which(record.task_class, bench_root).folder()
+        bench = BenchSelection(record.task_class, bench_root).folder()
     except TaskClassNotFound:
         why = f"No bench here registers {record.task_class}, so the run cannot be judged for a tier."
         tell(f"No verdict. {why} If one does elsewhere, give --bench-root.")

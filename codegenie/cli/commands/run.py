@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from codegenie.cli.bars import Bars, announce
 from codegenie.cli.exports import Exports
-from codegenie.cli.options import BenchRoot, CaseGlobs, Output, RunName, Which, command
+from codegenie.cli.options import BenchRoot, BenchSelection, CaseGlobs, Output, RunName, command
 from codegenie.cli.recording import Recording
-from codegenie.eval.errors import CodegenieError
+from codegenie.cli.thresholds import Thresholds, announce
+from codegenie.core.errors import CodegenieError
 
 if TYPE_CHECKING:
     from codegenie.benches.bench import Bench
     from codegenie.benches.suts import Sut
-    from codegenie.eval._record import BenchRunReport
+    from codegenie.core.record import BenchRunReport
     from codegenie.evidence.chain import Chain
 
 app = typer.Typer()
@@ -54,22 +54,27 @@ class Subject:
 
 @command(app)
 def run(
-    which: Which, subject: Subject, recording: Recording, exports: Exports, bars: Bars, output: Output
+    selection: BenchSelection,
+    subject: Subject,
+    recording: Recording,
+    exports: Exports,
+    thresholds: Thresholds,
+    output: Output,
 ) -> None:
     """Run a SUT on a bench, and chain the evidence."""
-    bench = which.load()
+    bench = selection.load()
     sut, chain = subject.find(bench), recording.chain
     with recording.open() as runner:
         plan = runner.plan_for(bench, sut, subject.cases or (), subject.repeats, recording.caps())
         record = recording.record_and_show(runner, plan, output)
-    _finish(record, chain, bench, exports, bars, output)
+    _finish(record, chain, bench, exports, thresholds, output)
 
 
 @command(app)
 def regrade(
     recording: Recording,
     exports: Exports,
-    bars: Bars,
+    thresholds: Thresholds,
     output: Output,
     run: RunName = None,
     bench_root: BenchRoot = None,
@@ -79,23 +84,28 @@ def regrade(
 
     chain = recording.chain
     source = chain.open(chain.find(run))
-    bench = Which(source.task_class, bench_root).load()
+    bench = BenchSelection(source.task_class, bench_root).load()
     with recording.open() as runner:
         plan = runner.plan_regrade(bench, Stored(chain, source), recording.caps())
         record = recording.record_and_show(runner, plan, output)
-    _finish(record, chain, bench, exports, bars, output)
+    _finish(record, chain, bench, exports, thresholds, output)
 
 
 def _finish(
-    record: "BenchRunReport", chain: "Chain", bench: "Bench", exports: Exports, bars: Bars, output: Output
+    record: "BenchRunReport",
+    chain: "Chain",
+    bench: "Bench",
+    exports: Exports,
+    thresholds: Thresholds,
+    output: Output,
 ) -> None:
     verdict = None
     try:
-        verdict = bars.judge(record, chain, bench)
+        verdict = thresholds.judge(record, chain, bench)
     finally:  # a run that is chained gets its reports, even if judging it fails
         exports.write(record, chain, verdict)
     if verdict:
         if not output.jsonl:
             print()
         announce(verdict, chain.folder, output)
-    bars.conclude(record, verdict)
+    thresholds.conclude(record, verdict)

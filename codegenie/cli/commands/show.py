@@ -6,10 +6,10 @@ import typer
 from typer import Argument
 
 from codegenie.cli.options import RUNS, Out, Output, RunName, command
-from codegenie.eval.errors import ChainTamperDetected, CodegenieError
+from codegenie.core.errors import ChainTamperDetected, CodegenieError
 
 if TYPE_CHECKING:
-    from codegenie.eval._record import BenchRunReport, CaseResult
+    from codegenie.core.record import BenchRunReport, CaseResult
     from codegenie.evidence.chain import Chain
 
 app = typer.Typer()
@@ -63,7 +63,7 @@ def _starts_an_id(record: "BenchRunReport", number: str) -> bool:
 
 
 def _case(record: "BenchRunReport", name: str) -> "CaseResult":
-    from codegenie.benches.forms import did_you_mean
+    from codegenie.benches.validation import did_you_mean
     from codegenie.evidence.lists import listed
 
     cases, part = {case.case_id: case for case in record.per_case}, name.rstrip("/").lower()

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from codegenie.cli.options import Output, Which, command
+from codegenie.cli.options import BenchSelection, Output, command
 from codegenie.report.text import counted, visible
 
 app = typer.Typer()
@@ -13,7 +13,7 @@ app = typer.Typer()
 
 @command(app)
 def sign(
-    which: Which,
+    selection: BenchSelection,
     output: Output,
     check: Annotated[bool, Option("--check", help="Only compare: exit 6 if a digest differs.")] = False,
 ) -> None:
@@ -22,7 +22,7 @@ def sign(
     from codegenie.benches.cases import load_cases
     from codegenie.report.jsonl import emit
 
-    bench = which.folder()
+    bench = selection.folder()
     cases, written = (load_cases(bench), []) if check else signing.sign(bench)
     if check:
         signing.require_signed(bench, cases)

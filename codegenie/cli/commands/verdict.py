@@ -5,16 +5,16 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from codegenie.cli.bars import Gate, announce
 from codegenie.cli.exits import Code, Exit
-from codegenie.cli.options import RUNS, Out, Output, Which, command
+from codegenie.cli.options import RUNS, BenchSelection, Out, Output, command
+from codegenie.cli.thresholds import Gate, announce
 
 app = typer.Typer()
 
 
 @command(app, "promote-verdict")
 def promote_verdict(
-    which: Which,
+    selection: BenchSelection,
     gate: Gate,
     output: Output,
     sut: Annotated[
@@ -26,7 +26,7 @@ def promote_verdict(
     from codegenie.evidence.chain import Chain
     from codegenie.runner.verdicts import latest_verdict
 
-    verdict = latest_verdict(Chain(out), which.folder(), gate.policy, gate.target_tier, sut)
+    verdict = latest_verdict(Chain(out), selection.folder(), gate.policy, gate.target_tier, sut)
     announce(verdict, out, output)
     if not verdict.evidence_sufficient:
         raise Exit(Code.BAR_NOT_MET)

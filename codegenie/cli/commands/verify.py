@@ -9,7 +9,7 @@ from typer import Option
 
 from codegenie.cli.options import RUNS, Out, Output, command
 from codegenie.cli.output import tell
-from codegenie.eval.errors import ChainTamperDetected, CodegenieError
+from codegenie.core.errors import ChainTamperDetected, CodegenieError
 from codegenie.report.text import counted
 
 app = typer.Typer()

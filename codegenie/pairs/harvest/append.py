@@ -10,9 +10,9 @@ import tomlkit
 from filelock import FileLock
 from pydantic import Field
 
-from codegenie.eval._base import Model
-from codegenie.eval._text import replacing
-from codegenie.eval._tree import digest_of
+from codegenie.core.files import replacing
+from codegenie.core.model import Model
+from codegenie.core.tree import digest_of
 from codegenie.pairs.catalog import CATALOG, Listed, PairInvalid, check_slice_name, load_catalog
 from codegenie.pairs.harvest.cut import Cut, cut
 from codegenie.pairs.harvest.upstream import FetchFailed, Upstream, is_remote

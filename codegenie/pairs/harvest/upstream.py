@@ -11,8 +11,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from codegenie.benches.git import GitFailed, git
-from codegenie.eval._tree import digest_of
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
+from codegenie.core.tree import digest_of
 from codegenie.pairs.models import SIDES, Recipe
 from codegenie.pairs.rubric.labels import SideName
 from codegenie.pairs.syntax import MAX_SOURCE_BYTES

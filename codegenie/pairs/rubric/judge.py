@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from .labels import SideLabels
-from .sarif import MAX_BYTES, Finding, MalformedSarif, Scan, read_sarif
+from .sarif import MAX_BYTES, MalformedSarif, Scan, ScanFinding, read_sarif
 
 BREAKDOWN_KEYS = ("rows_matched", "leaks", "parse_failed_files", "unadjudicated_proposals")
 FAILURE_MODES = {
@@ -69,12 +69,12 @@ def _gaps(labels: SideLabels, scan: Scan, unparsed: list[str]) -> dict[str, str]
     return {code: detail for code, detail in gaps.items() if detail}
 
 
-def _leaks(labels: SideLabels, finding: Finding, files: Mapping[str, bytes]) -> bool:
+def _leaks(labels: SideLabels, finding: ScanFinding, files: Mapping[str, bytes]) -> bool:
     silent = labels.policy == "silent"
     return any((silent and t.inside(finding)) or t.matches(finding, files) for t in labels.targets)
 
 
-def _describe(labels: SideLabels, finding: Finding) -> str:
+def _describe(labels: SideLabels, finding: ScanFinding) -> str:
     place = next((place for target in labels.targets for place in target.inside(finding)), finding.places[0])
     line = f":{place.lines[0]}" if place.lines else ""
     return f"{max(finding.rule_ids, default='a finding')} at {place.path}{line}"

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from .sarif import Finding, Place
+from .sarif import Place, ScanFinding
 
 Policy = Literal["silent", "matched"]
 SideName = Literal["vulnerable", "fixed"]
@@ -38,11 +38,11 @@ class Target(BaseModel, frozen=True):
         """Whether the row names a function that this side does not define."""
         return self.function is not None and not self.spans
 
-    def inside(self, finding: Finding) -> list[Place]:
+    def inside(self, finding: ScanFinding) -> list[Place]:
         """The finding's places that lie in the row's function."""
         return [place for place in finding.places if any(span.holds(place) for span in self.spans)]
 
-    def matches(self, finding: Finding, files: Mapping[str, bytes]) -> bool:
+    def matches(self, finding: ScanFinding, files: Mapping[str, bytes]) -> bool:
         """Inside a named function by rule id, sink or CWE; with no function, by rule id or sink."""
         places = self.inside(finding) if self.function else finding.places
         if not places:

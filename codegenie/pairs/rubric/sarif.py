@@ -28,7 +28,7 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Finding:
+class ScanFinding:
     """A result that claims a flaw. A `proposal` is one that the detector marked for review."""
 
     rule_ids: frozenset[str]
@@ -41,7 +41,7 @@ class Finding:
 class Scan:
     """All the runs of one log, and every sign that the detector did not read the whole side."""
 
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[ScanFinding] = field(default_factory=list)
     parse_failed: set[str] = field(default_factory=set)
     language_unsupported: bool = False
     failed: bool = False
@@ -94,7 +94,7 @@ def _read_result(run: Run, result: Result, files: Mapping[str, bytes], scan: Sca
         # A hierarchical id such as "CA5350/md5" also answers to its rule's.
         ids = {rule.id, result.rule_id, result.rule_id.rpartition("/")[0]} - {""}
         proposal = result.kind != "fail" or "underReview" in statuses
-        scan.findings.append(Finding(frozenset(ids), cwes_of(run, result, rule), places, proposal))
+        scan.findings.append(ScanFinding(frozenset(ids), cwes_of(run, result, rule), places, proposal))
 
 
 def _places(run: Run, locations: list[Location], files: Mapping[str, bytes]) -> Iterator[Place]:

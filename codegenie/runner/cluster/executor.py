@@ -12,10 +12,10 @@ from typing import cast
 
 import ray
 
-from codegenie.eval._case import Limits
-from codegenie.eval._log import event, warn
-from codegenie.eval._tree import Entry
-from codegenie.eval.errors import CodegenieError, EngineError
+from codegenie.core.case import Limits
+from codegenie.core.errors import CodegenieError, EngineError
+from codegenie.core.log import event, warn
+from codegenie.core.tree import Entry
 from codegenie.grading.job import Grade, GradeJob
 from codegenie.runner.cluster.node import Node
 from codegenie.runner.cluster.worker import Order, code_digest

@@ -10,9 +10,9 @@ from typing import Any, cast
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from codegenie.eval._record import EngineFacts
-from codegenie.eval._tree import Entry
-from codegenie.eval.errors import CodegenieError, EngineError
+from codegenie.core.errors import CodegenieError, EngineError
+from codegenie.core.record import EngineFacts
+from codegenie.core.tree import Entry
 from codegenie.grading.job import Grade
 from codegenie.runner.cluster import parcel
 from codegenie.runner.cluster.worker import Done, Order, Worker

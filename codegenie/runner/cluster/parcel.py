@@ -5,7 +5,7 @@ import pickle
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from codegenie.eval._tree import Entry, Kind
+from codegenie.core.tree import Entry, Kind
 
 BATCH_BYTES = 4 * 2**20
 
@@ -21,7 +21,7 @@ def pack(value: object) -> tuple[bytes, dict[str, Entry]]:
             if not isinstance(item, Entry):
                 return None
             files[item.digest] = item
-            return item.kind, item.digest, item.size, item.executable
+            return item.kind, item.digest, item.size, item.mode
 
     Packer(buffer := io.BytesIO()).dump(value)
     return buffer.getvalue(), files
@@ -66,7 +66,7 @@ class Blobs:
         blobs = self
 
         class Unpacker(pickle.Unpickler):
-            def persistent_load(self, fields: tuple[Kind, str, int, bool]) -> Entry:
+            def persistent_load(self, fields: tuple[Kind, str, int, int]) -> Entry:
                 return Entry(*fields, source=str(blobs._path(fields[1])))
 
         return Unpacker(io.BytesIO(packed)).load()

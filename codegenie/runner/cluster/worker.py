@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
 
-from codegenie.eval._record import EngineFacts
-from codegenie.eval._tree import Entry, Tree, scan, tree_digest
-from codegenie.eval.errors import EngineError
+from codegenie.core.errors import EngineError
+from codegenie.core.record import EngineFacts
+from codegenie.core.tree import Entry, Tree, scan, tree_digest
 from codegenie.grading.grade import grade
 from codegenie.grading.job import Grade, GradeJob
 from codegenie.runner.cluster.parcel import BATCH_BYTES, Blobs, Piece
@@ -54,7 +54,7 @@ class _Step:
 
 def code_digest() -> str:
     """Workers must grade exactly as the coordinator would."""
-    folders = [PACKAGE / name for name in ("eval", "sandbox", "grading", "runner")] + [SHIPPED / "images"]
+    folders = [PACKAGE / name for name in ("core", "sandbox", "grading", "runner")] + [SHIPPED / "images"]
     return " ".join(tree_digest(scan(folder)) for folder in folders)
 
 

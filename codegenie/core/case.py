@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from codegenie.eval._base import AnyCase, Digest, Model
+from codegenie.core.model import AnyCase, Digest, Model
 
 WHEEL_PIN = re.compile(r"([A-Za-z0-9][\w.-]*)==([\w.!+]+)((?:\s+--hash=sha256:[0-9a-fA-F]{64})+)", re.ASCII)
 

@@ -4,15 +4,16 @@ Bytes are hashed again whenever they are read, so what was hashed is what gets s
 """
 
 import os
+import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
 from blake3 import blake3
 
-from codegenie.eval.errors import BenchCaseDigestMismatch, BenchInvalid
+from codegenie.core.errors import BenchCaseDigestMismatch, BenchInvalid
 
 CHUNK = 256 * 1024
 MAX_FILES = 100_000
@@ -21,62 +22,103 @@ NEVER_SENT = frozenset({"__pycache__", ".DS_Store"})
 
 Kind = Literal["file", "link", "dir"]
 
+PLAIN_MODE = 0o644
+EXECUTABLE_MODE = 0o755
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Entry:
-    """A file, a symlink (its content is its target) or an empty folder."""
+    """A file, a symlink (its content is its target) or an empty folder.
+
+    Two entries are equal when git would see no change: they have one kind, content and executable bit.
+    """
 
     kind: Kind
     digest: str
     size: int
-    executable: bool
-    source: str | bytes = field(compare=False, repr=False)  # a file's name, or the content itself
-    offset: int = field(default=0, compare=False)
+    mode: int  # the permission bits
+    source: str | bytes = field(repr=False)  # the name of a file that holds the content, or the content
+    offset: int = 0  # where the content starts in that file
+    # None unless the SUT wrote it. Then its place in the order of modification times, which is the same
+    # whenever the SUT runs: 1 is the oldest write, and a place below 1 is dated before the SUT started.
+    written: int | None = None
 
     @classmethod
     def of(cls, content: bytes, kind: Kind = "file") -> "Entry":
-        """An entry that holds its content in memory."""
-        return cls(kind, digest_of(content), len(content), kind == "file" and _runs(content), content)
+        """Make an entry that holds its content in memory."""
+        return cls(kind, digest_of(content), len(content), _usual_mode(kind, content), content)
 
     @classmethod
     def at(cls, path: str | Path) -> "Entry":
-        """An entry for a file on disk. Its content, not its mode, says whether it is executable."""
+        """Make an entry for a file on disk. Its content decides its mode, which checkouts do not keep."""
         with open(path, "rb", buffering=0) as file:
             head = file.read(CHUNK)
-            hasher, size = blake3(head), len(head)
+            hasher = blake3(head)
+            size = len(head)
             while chunk := file.read(CHUNK):
                 hasher.update(chunk)
                 size += len(chunk)
-        return cls("file", f"blake3:{hasher.hexdigest()}", size, _runs(head), str(path))
+        return cls("file", f"blake3:{hasher.hexdigest()}", size, _usual_mode("file", head), str(path))
+
+    @property
+    def executable(self) -> bool:
+        """Whether this is a file that its owner may run."""
+        return self.kind == "file" and bool(self.mode & stat.S_IXUSR)
+
+    def with_executable(self, executable: bool) -> "Entry":
+        """Return this entry with one of the two modes that git knows."""
+        return replace(self, mode=EXECUTABLE_MODE if executable else PLAIN_MODE)
 
     def chunks(self) -> Iterator[bytes]:
         """Stream the content, and raise at its end if it is no longer what was hashed."""
         if isinstance(self.source, bytes):
-            yield from (self.source[at : at + CHUNK] for at in range(0, self.size, CHUNK))
+            for start in range(0, self.size, CHUNK):
+                yield self.source[start : start + CHUNK]
             return
-        hasher, left = blake3(), self.size
-        if left:
-            with open(self.source, "rb", buffering=0) as file:
-                file.seek(self.offset)
-                while left and (chunk := file.read(min(left, CHUNK))):
-                    hasher.update(chunk)
-                    left -= len(chunk)
-                    yield chunk
+        hasher = blake3()
+        for chunk in _read_range(self.source, self.offset, self.size):
+            hasher.update(chunk)
+            yield chunk
         if f"blake3:{hasher.hexdigest()}" != self.digest:
             raise BenchCaseDigestMismatch(
                 f"{self.source} changed after it was hashed.", "Leave it alone while a run is under way."
             )
 
     def read(self) -> bytes:
-        """The whole content, verified."""
+        """Return the whole content, verified."""
         return b"".join(self.chunks())
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Entry):
+            return NotImplemented
+        return (self.kind, self.digest, self.executable) == (other.kind, other.digest, other.executable)
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
 
 
 Tree = Mapping[str, Entry]
+Delta = Mapping[str, Entry | None]  # changes to a tree, where None deletes a path
 
 
-def _runs(head: bytes) -> bool:
-    return head.startswith((b"#!", b"\x7fELF"))
+def _usual_mode(kind: Kind, head: bytes) -> int:
+    is_program = kind == "file" and head.startswith((b"#!", b"\x7fELF"))
+    if is_program or kind == "dir":
+        return EXECUTABLE_MODE
+    return PLAIN_MODE
+
+
+def _read_range(path: str, offset: int, size: int) -> Iterator[bytes]:
+    if size == 0:  # the store keeps no file for empty content
+        return
+    with open(path, "rb", buffering=0) as file:
+        file.seek(offset)
+        while size > 0:
+            chunk = file.read(min(size, CHUNK))
+            if not chunk:
+                return
+            size -= len(chunk)
+            yield chunk
 
 
 def digest_of(content: bytes) -> str:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from codegenie.eval._base import AnyCase, Fraction, Model
+from codegenie.core.model import AnyCase, Fraction, Model
 
 DETAIL_LIMIT = 200
 RESERVED_PREFIXES = ("sut.", "rubric.")

@@ -11,12 +11,12 @@ from codegenie.cli.exits import Code, Exit
 from codegenie.cli.options import Output, finite
 from codegenie.cli.output import tell
 from codegenie.cli.recording import require_complete
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
 
 if TYPE_CHECKING:
     from codegenie.benches.bench import Bench
-    from codegenie.eval._record import BenchRunReport
-    from codegenie.eval._verdict import PromotionVerdict
+    from codegenie.core.record import BenchRunReport
+    from codegenie.core.verdict import PromotionVerdict
     from codegenie.evidence.chain import Chain
     from codegenie.evidence.tiers import Tiers
 
@@ -50,7 +50,7 @@ class Gate:
 
 
 @dataclass
-class Bars(Gate):
+class Thresholds(Gate):
     """Options that act once a run is chained."""
 
     with_verdict: Annotated[
@@ -67,7 +67,7 @@ class Bars(Gate):
         self.with_verdict |= self.target_tier is not None
         known = list(self.policy.thresholds) if self.with_verdict or self.tiers else []
         if self.target_tier and self.target_tier not in known:
-            from codegenie.benches.forms import did_you_mean
+            from codegenie.benches.validation import did_you_mean
 
             raise CodegenieError(
                 f"There is no tier {self.target_tier!r}{did_you_mean(self.target_tier, known)}.",

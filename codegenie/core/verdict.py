@@ -2,8 +2,8 @@
 
 from typing import Literal, NoReturn
 
-from codegenie.eval._base import Fraction, Model
-from codegenie.eval.errors import PromotionMustBeHumanAuthorized
+from codegenie.core.errors import PromotionMustBeHumanAuthorized
+from codegenie.core.model import Fraction, Model
 
 
 class PromotionVerdict(Model):

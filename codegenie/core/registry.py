@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, runtime_checkable
 
-from codegenie.eval.errors import TaskClassAlreadyRegistered, TaskClassNotFound
+from codegenie.core.errors import TaskClassAlreadyRegistered, TaskClassNotFound
 
 if TYPE_CHECKING:
-    from codegenie.eval._case import BenchCase
-    from codegenie.eval._score import BenchScore
+    from codegenie.core.case import BenchCase
+    from codegenie.core.score import BenchScore
 
 T = TypeVar("T")
 

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from codegenie.eval._base import Fraction, Model
-from codegenie.eval._case import CurationClass, Difficulty, Disposition, Limits
-from codegenie.eval._score import BenchScore
+from codegenie.core.case import CurationClass, Difficulty, Disposition, Limits
+from codegenie.core.model import Fraction, Model
+from codegenie.core.score import BenchScore
 
 FORMAT_VERSION = 1
 

@@ -9,8 +9,8 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from codegenie.eval._text import read_text, slip_near
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
+from codegenie.core.files import read_text, slip_near
 
 M = TypeVar("M", bound=BaseModel)
 MAX_YAML_DEPTH = 20

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from codegenie.eval.errors import CodegenieError
+from codegenie.core.errors import CodegenieError
 
 MAX_TEXT_BYTES = 4 * 2**20
 
