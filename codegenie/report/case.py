@@ -8,8 +8,8 @@ from rich.text import Text
 from codegenie.core.record import BenchRunReport, CaseResult, ErroredAttempt, GradedAttempt
 from codegenie.evidence.chain import Chain
 from codegenie.evidence.repeats import outcome
-from codegenie.report import words
-from codegenie.report.details import Check, Details, diff_lines, read_details
+from codegenie.report import descriptions
+from codegenie.report.details import CheckDetails, Details, diff_lines, read_details
 from codegenie.report.jsonl import emit
 from codegenie.report.terminal import RESULT_STYLES, console, plain, result_cell
 
@@ -52,7 +52,7 @@ def _grade(attempt: GradedAttempt | ErroredAttempt) -> Iterator[Text]:
         yield plain(f"Why: {attempt.reason}")
     if score.breakdown:
         yield plain("Breakdown: " + ", ".join(f"{key} {value:g}" for key, value in score.breakdown.items()))
-    if spent := words.spending(attempt.input_tokens, attempt.output_tokens, score.cost_usd):
+    if spent := descriptions.spending(attempt.input_tokens, attempt.output_tokens, score.cost_usd):
         yield plain(f"Model calls: {spent}")
     if score.failure_modes:
         yield _heading("Failure modes")
@@ -77,7 +77,7 @@ def _details(details: Details) -> Iterator[Text]:
             yield from (_indented(f"{turn.role}:", style="cyan"), _indented(turn.text, 4))
 
 
-def _check(check: Check) -> Iterator[Text]:
+def _check(check: CheckDetails) -> Iterator[Text]:
     result = "pass" if check.passed else "fail"
     about = " ".join(f"{check.name}  {check.outcome}".split("\n")).rstrip()
     yield Text.assemble("  ", (result, RESULT_STYLES[result]), "  ", plain(about))

@@ -24,7 +24,7 @@ _MARKS: dict[str, LineKind] = {"+": "added", "-": "removed", " ": "context", "@"
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckDetails:
     """One check. `not_passed` has the first of its tests that did not pass, each with its result."""
 
     name: str
@@ -49,7 +49,7 @@ class Details:
     """`diff` is None when the attempt never got that far. Logs and conversations go by their titles."""
 
     diff: str | None
-    checks: list[Check]
+    checks: list[CheckDetails]
     logs: Mapping[str, str]
     conversations: Mapping[str, list[Turn]]
 
@@ -109,11 +109,11 @@ def _log(log: Entry, limit: int) -> str:
     return (head + marker + tail).decode(errors="replace")
 
 
-def _check(name: str, result: CheckResult, limit: int) -> Check:
+def _check(name: str, result: CheckResult, limit: int) -> CheckDetails:
     others = [(test, state) for test, state in result.tests.items() if state != "passed"]
     not_passed = [f"{state}: {shorten(test)}" for test, state in others[:_MOST_TESTS]]
     not_passed += [f"and {len(others) - _MOST_TESTS:,} more"] if len(others) > _MOST_TESTS else []
-    return Check(
+    return CheckDetails(
         name=name,
         passed=result.passed,
         reason=result.reason and clipped(result.reason, limit // 4),

@@ -1,7 +1,7 @@
-"""A run as one page. Its templates are in page/.
+"""A run as one self-contained HTML page. The templates are in page/.
 
-Three things keep untrusted text inert: every value passes through `visible`, jinja escapes it, and the
-page's policy lets nothing load and only our own style and script apply.
+Three things keep untrusted text inert. Every value passes through `visible`, and jinja then escapes it.
+The page's content security policy lets nothing load, and admits only the page's own style and script.
 """
 
 import base64
@@ -9,65 +9,65 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from codegenie.core.record import BenchRunReport, CaseResult, ErroredAttempt, GradedAttempt
+from codegenie.core.record import Attempt, BenchRunReport, CaseResult
 from codegenie.core.verdict import PromotionVerdict
 from codegenie.evidence import groups, repeats
 from codegenie.evidence.chain import Chain
+from codegenie.report import descriptions
 from codegenie.report import verdict as verdict_words
-from codegenie.report import words
 from codegenie.report.details import LineKind, clipped, diff_lines, read_details
 from codegenie.report.text import counted, visible
 from codegenie.report.trend import trend_around
 
-MOST_DETAIL_BYTES = 8 * 2**20
-_MOST_PER_FILE, _LEAST_PER_FILE = 64_000, 2_000
-_MOST_REPEATS = 3
-_PAGE = Path(__file__).parent / "page"
+# The diffs, checks, logs and conversations of all cases together take at most this much of the page.
+MAX_DETAIL_BYTES = 8 * 2**20
+_MAX_BYTES_PER_FILE = 64_000
+_MIN_BYTES_PER_FILE = 2_000
+_TYPICAL_FILES_PER_ATTEMPT = 2
+_MAX_REPEATS_SHOWN = 3
+_TEMPLATE_FOLDER = Path(__file__).parent / "page"
 
 
 def render_html(
     chain: Chain, record: BenchRunReport, verdict: PromotionVerdict | str, thresholds: Mapping[str, float]
 ) -> str:
-    """`verdict` may be a sentence that says why there is none."""
-    templates = _templates()
-    style, script = ((_PAGE / name).read_text(encoding="utf-8") for name in ("page.css", "filter.js"))
+    """Return the page. In place of a verdict, `verdict` may be a sentence that says why there is none."""
+    templates = _load_templates()
+    style = (_TEMPLATE_FOLDER / "page.css").read_text(encoding="utf-8")
+    script = (_TEMPLATE_FOLDER / "filter.js").read_text(encoding="utf-8")
     return templates.get_template("page.html").render(
         record=record,
         verdict=verdict,
         thresholds=thresholds,
         trend=trend_around(chain, record),
         failures=groups.by_code(record.per_case),
-        uncoded=sum(
-            repeats.result_of(c) in ("fail", "flaky") and not c.failure_modes for c in record.per_case
-        ),
+        uncoded_failure_count=sum(_failed_without_code(case) for case in record.per_case),
         groups=groups.by_label(record.per_case),
-        results=Counter(map(repeats.result_of, record.per_case)),
-        details=_details(templates, chain, record),
+        result_counts=Counter(repeats.result_of(case) for case in record.per_case),
+        details=_render_details(templates, chain, record),
         style=Markup(style),
         script=Markup(script),
-        policy=Markup(
-            f"default-src 'none'; style-src '{_hash(style)}'; script-src '{_hash(script)}';"
-            " base-uri 'none'; form-action 'none'"
-        ),
+        policy=Markup(_security_policy(style, script)),
     )
 
 
-def _templates() -> Environment:
+def _load_templates() -> Environment:
     templates = Environment(
-        loader=FileSystemLoader(_PAGE),
+        loader=FileSystemLoader(_TEMPLATE_FOLDER),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
-        finalize=lambda value: value if isinstance(value, Markup) else visible(str(value)),
+        finalize=_visible_unless_markup,
     )
-    templates.globals |= {"words": words, "verdict_words": verdict_words, "repeats": repeats}
+    templates.globals |= {"descriptions": descriptions, "verdict_words": verdict_words, "repeats": repeats}
     templates.filters |= {
         "counted": counted,
         "clipped": clipped,
@@ -78,33 +78,84 @@ def _templates() -> Environment:
     return templates
 
 
-def _details(templates: Environment, chain: Chain, record: BenchRunReport) -> dict[str, Markup]:
-    """What each case opens to. The worst are served first; once the page is full, the rest get nothing."""
-    files = 2 * len(record.per_case) * min(record.repeats, _MOST_REPEATS)
-    limit = max(_LEAST_PER_FILE, min(_MOST_PER_FILE, MOST_DETAIL_BYTES // files))
-    rendered, room, template = {}, MOST_DETAIL_BYTES, templates.get_template("attempts.html")
-    for case in words.worst_first(record):
-        attempts = [(attempt, read_details(chain, record, attempt, limit)) for attempt in _telling(case)]
-        text = template.render(case=case, attempts=attempts)
-        if (size := len(text.encode())) <= room:
-            rendered[case.case_id], room = Markup(text), room - size
-        elif size <= MOST_DETAIL_BYTES // 8:  # one outsized case must not cost the others their place
+def _visible_unless_markup(value: object) -> str:
+    if isinstance(value, Markup):
+        return value
+    return visible(str(value))
+
+
+def _security_policy(style: str, script: str) -> str:
+    directives = [
+        "default-src 'none'",
+        f"style-src '{_policy_hash(style)}'",
+        f"script-src '{_policy_hash(script)}'",
+        "base-uri 'none'",
+        "form-action 'none'",
+    ]
+    return "; ".join(directives)
+
+
+def _policy_hash(inline_source: str) -> str:
+    digest = hashlib.sha256(inline_source.encode()).digest()
+    return f"sha256-{base64.b64encode(digest).decode()}"
+
+
+def _failed_without_code(case: CaseResult) -> bool:
+    return repeats.result_of(case) in ("fail", "flaky") and not case.failure_modes
+
+
+def _render_details(templates: Environment, chain: Chain, record: BenchRunReport) -> dict[str, Markup]:
+    """Render what each case's row opens to, by case id.
+
+    The worst cases are rendered first. Once the page is full, the remaining cases get no details.
+    """
+    template = templates.get_template("attempts.html")
+    file_limit = _bytes_per_file(record)
+    room = MAX_DETAIL_BYTES
+    rendered = {}
+    for case in descriptions.worst_first(record):
+        attempts = []
+        for attempt in _attempts_to_show(case):
+            attempts.append((attempt, read_details(chain, record, attempt, file_limit)))
+        html = template.render(case=case, attempts=attempts)
+        size = len(html.encode())
+        if size <= room:
+            rendered[case.case_id] = Markup(html)
+            room -= size
+            continue
+        # One outsized case is skipped, so that it does not cost the others their place.
+        is_outsized = size > MAX_DETAIL_BYTES // 8
+        if not is_outsized:
             break
     return rendered
 
 
-def _telling(case: CaseResult) -> list[GradedAttempt | ErroredAttempt]:
-    """A few repeats, among them the first of each outcome."""
-    firsts = {repeats.outcome(attempt): attempt.repeat for attempt in reversed(case.attempts)}.values()
-    chosen = sorted(case.attempts, key=lambda attempt: attempt.repeat not in firsts)[:_MOST_REPEATS]
+def _bytes_per_file(record: BenchRunReport) -> int:
+    """Share the page's room among the diffs and logs that it is likely to show."""
+    attempt_count = len(record.per_case) * min(record.repeats, _MAX_REPEATS_SHOWN)
+    share = MAX_DETAIL_BYTES // (attempt_count * _TYPICAL_FILES_PER_ATTEMPT)
+    return max(_MIN_BYTES_PER_FILE, min(_MAX_BYTES_PER_FILE, share))
+
+
+def _attempts_to_show(case: CaseResult) -> list[Attempt]:
+    """Choose a few of the case's repeats. The first pass, first failure and first error are among them."""
+    seen_outcomes = set()
+    first_of_their_outcome = []
+    others = []
+    for attempt in case.attempts:
+        outcome = repeats.outcome(attempt)
+        if outcome in seen_outcomes:
+            others.append(attempt)
+        else:
+            seen_outcomes.add(outcome)
+            first_of_their_outcome.append(attempt)
+    chosen = (first_of_their_outcome + others)[:_MAX_REPEATS_SHOWN]
     return sorted(chosen, key=lambda attempt: attempt.repeat)
 
 
-def _diff_blocks(text: str) -> Iterator[tuple[LineKind, str]]:
-    # Line by line, so that a carriage return shows: it may be all that changed.
-    for kind, lines in groupby(diff_lines(text), key=lambda line: line[0]):
+def _diff_blocks(diff: str) -> Iterator[tuple[LineKind, str]]:
+    """Yield each stretch of the diff whose lines are of one kind, with that kind."""
+    for kind, lines in groupby(diff_lines(diff), key=itemgetter(0)):
+        # Each line is made visible without its newline. A carriage return before the newline then
+        # shows, which matters because it may be all that changed.
         yield kind, "".join(f"{visible(line)}\n" for _, line in lines)
-
-
-def _hash(inline: str) -> str:
-    return f"sha256-{base64.b64encode(hashlib.sha256(inline.encode()).digest()).decode()}"

@@ -1,71 +1,141 @@
-"""A run as JUnit XML: one test for each case. What the SUT got wrong is a failure, the rest an error."""
+"""A run as JUnit XML, with one test for each case.
 
+What the SUT got wrong is a `failure`. What the harness, the engine or the provider got wrong is an `error`.
+"""
+
+from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from codegenie.core.record import BenchRunReport, CaseResult
 from codegenie.evidence.chain import Chain
 from codegenie.evidence.repeats import outcome, passes, result_of
-from codegenie.report import words
+from codegenie.report import descriptions
 from codegenie.report.details import clipped, read_details
 from codegenie.report.text import visible
 
-_MOST_PER_CASE = 16_000
-_MOST_IN_ALL = 2_000_000
-_RUN_FIELDS = (
-    *("sequence", "chain_head", "run_id", "complete", "isolation_class", "repeats"),
-    *("mean_score", "lower_bound_95", "safe_lower_bound_95", "total_cost_usd"),
+# These limit the explanations of the cases that did not pass.
+_MIN_CHARS_PER_CASE = 200
+_MAX_CHARS_PER_CASE = 16_000
+_MAX_CHARS_IN_ALL = 2_000_000
+
+_RECORD_PROPERTIES = (
+    "sequence",
+    "chain_head",
+    "run_id",
+    "complete",
+    "isolation_class",
+    "repeats",
+    "mean_score",
+    "lower_bound_95",
+    "safe_lower_bound_95",
+    "total_cost_usd",
 )
 
 
 def render_junit(chain: Chain, record: BenchRunReport) -> str:
-    """The whole document."""
-    results = [result_of(case) for case in record.per_case]
-    totals = {
-        "tests": len(results),
-        "failures": results.count("fail") + results.count("flaky"),
-        "errors": results.count("error"),
-        "time": f"{(record.ended_at - record.started_at).total_seconds():.3f}",
-    }
-    root = Element("testsuites", {name: str(value) for name, value in totals.items()}, name="codegenie")
+    """Return the whole XML document."""
+    totals = _totals(record)
+    root = Element("testsuites", totals, name="codegenie")
     started = f"{record.started_at:%Y-%m-%dT%H:%M:%S}"
-    suite = _add(root, "testsuite", name=record.task_class, **totals, skipped=0, timestamp=started)
-    properties = _add(suite, "properties")
-    for name, value in {"sut": record.sut.name, **{f: getattr(record, f) for f in _RUN_FIELDS}}.items():
-        _add(properties, "property", name=name, value=str(value).lower() if type(value) is bool else value)
-    room = max(200, min(_MOST_PER_CASE, _MOST_IN_ALL // max(1, len(results) - results.count("pass"))))
+    suite = _add_element(root, "testsuite", name=record.task_class, **totals, skipped=0, timestamp=started)
+    _add_properties(suite, record)
+
+    limit = _chars_per_case(record)
     for case in record.per_case:
         seconds = f"{case.wall_clock_ms / 1000:.3f}"
-        test = _add(suite, "testcase", classname=record.task_class, name=case.case_id, time=seconds)
+        test = _add_element(suite, "testcase", classname=record.task_class, name=case.case_id, time=seconds)
         if not case.passed:
-            tag = "error" if result_of(case) == "error" else "failure"
-            problem = _add(test, tag, message=words.why(case), type=_type(case))
-            problem.text = clipped(visible("\n".join(_account(chain, record, case, room))), room)
-    _add(suite, "system-out").text = visible("\n".join(words.summary(record)))
+            _add_problem(test, chain, record, case, limit)
+
+    summary = "\n".join(descriptions.summary(record))
+    _add_element(suite, "system-out").text = visible(summary)
     indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+    document = tostring(root, encoding="unicode")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{document}\n'
 
 
-def _add(parent: Element, tag: str, /, **attributes: object) -> Element:
-    return SubElement(parent, tag, {name: visible(str(value)) for name, value in attributes.items()})
+def _add_element(parent: Element, tag: str, /, **attributes: object) -> Element:
+    safe_attributes = {name: visible(str(value)) for name, value in attributes.items()}
+    return SubElement(parent, tag, safe_attributes)
 
 
-def _type(case: CaseResult) -> str:
-    if result_of(case) != "fail":
-        return result_of(case)
-    modes = sorted(case.failure_modes, key=lambda mode: mode.severity != "block")
-    return modes[0].code if modes else "fail"
+def _totals(record: BenchRunReport) -> dict[str, str]:
+    results = Counter(result_of(case) for case in record.per_case)
+    duration = record.ended_at - record.started_at
+    return {
+        "tests": str(results.total()),
+        "failures": str(results["fail"] + results["flaky"]),
+        "errors": str(results["error"]),
+        "time": f"{duration.total_seconds():.3f}",
+    }
 
 
-def _account(chain: Chain, record: BenchRunReport, case: CaseResult, room: int) -> Iterator[str]:
-    if errors := [attempt.reason for attempt in case.attempts if attempt.kind == "errored"]:
-        yield from (f"An error, not a failure of the SUT: {reason}" for reason in dict.fromkeys(errors))
-        return
-    repeats = f"; {passes(case)} of {len(case.attempts)} repeats passed" if len(case.attempts) > 1 else ""
-    yield f"Score {case.score:.2f}{repeats}."
-    yield from (f"{mode.code} ({mode.severity}): {mode.detail or ''}" for mode in case.failure_modes)
-    first = next(attempt for attempt in case.attempts if outcome(attempt) == "fail")
-    details = read_details(chain, record, first, room // 2)
-    for check in (check for check in details.checks if not check.passed):
-        yield from filter(None, [f"\nCheck {check.name}: {check.reason}", check.stdout, check.stderr])
-    yield from (f"\n{title}:\n{text}" for title, text in details.logs.items())
+def _add_properties(suite: Element, record: BenchRunReport) -> None:
+    properties = _add_element(suite, "properties")
+    _add_element(properties, "property", name="sut", value=record.sut.name)
+    for name in _RECORD_PROPERTIES:
+        value = getattr(record, name)
+        if isinstance(value, bool):
+            value = str(value).lower()
+        _add_element(properties, "property", name=name, value=value)
+
+
+def _chars_per_case(record: BenchRunReport) -> int:
+    """Share the document's room among the cases that did not pass."""
+    not_passed_count = sum(result_of(case) != "pass" for case in record.per_case)
+    share = _MAX_CHARS_IN_ALL // max(1, not_passed_count)
+    return max(_MIN_CHARS_PER_CASE, min(_MAX_CHARS_PER_CASE, share))
+
+
+def _add_problem(test: Element, chain: Chain, record: BenchRunReport, case: CaseResult, limit: int) -> None:
+    """Add the `error` or `failure` element of a case that did not pass."""
+    if result_of(case) == "error":
+        tag = "error"
+        lines = _explain_error(case)
+    else:
+        tag = "failure"
+        lines = _explain_failure(chain, record, case, limit)
+    problem = _add_element(test, tag, message=descriptions.case_reason(case), type=_problem_type(case))
+    explanation = visible("\n".join(lines))
+    problem.text = clipped(explanation, limit)
+
+
+def _problem_type(case: CaseResult) -> str:
+    """Return a failed case's first failure code, preferring one that blocks. Otherwise return its result."""
+    result = result_of(case)
+    if result != "fail" or not case.failure_modes:
+        return result
+    for mode in case.failure_modes:
+        if mode.severity == "block":
+            return mode.code
+    return case.failure_modes[0].code
+
+
+def _explain_error(case: CaseResult) -> Iterator[str]:
+    reasons = [attempt.reason for attempt in case.attempts if attempt.kind == "errored"]
+    for reason in dict.fromkeys(reasons):
+        yield f"An error, not a failure of the SUT: {reason}"
+
+
+def _explain_failure(chain: Chain, record: BenchRunReport, case: CaseResult, limit: int) -> Iterator[str]:
+    """Yield the score and the failure modes, then the failed checks and the logs of the first failure."""
+    if len(case.attempts) > 1:
+        yield f"Score {case.score:.2f}; {passes(case)} of {len(case.attempts)} repeats passed."
+    else:
+        yield f"Score {case.score:.2f}."
+    for mode in case.failure_modes:
+        yield f"{mode.code} ({mode.severity}): {mode.detail or ''}"
+
+    first_failure = next(attempt for attempt in case.attempts if outcome(attempt) == "fail")
+    details = read_details(chain, record, first_failure, limit // 2)
+    for check in details.checks:
+        if check.passed:
+            continue
+        yield f"\nCheck {check.name}: {check.reason}"
+        if check.stdout:
+            yield check.stdout
+        if check.stderr:
+            yield check.stderr
+    for title, text in details.logs.items():
+        yield f"\n{title}:\n{text}"

@@ -1,91 +1,139 @@
 """A run as GitHub-flavoured Markdown, short enough for a job summary or a comment."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from codegenie.core.record import BenchRunReport
+from codegenie.core.record import BenchRunReport, CaseResult
 from codegenie.core.verdict import PromotionVerdict
 from codegenie.evidence.groups import by_code, by_label
+from codegenie.report import descriptions
 from codegenie.report import verdict as verdict_words
-from codegenie.report import words
 from codegenie.report.text import counted, visible
 
-MOST_ROWS = 50
-_MOST_CHARS = 2_000
-# What can begin markup, a table cell, a formula or a link. snake_case, $1 and pass@1 cannot.
-_ACTIVE = re.compile(
-    r"[\\`*\[\]<>&|~#]|(?<![^\W_])_|_(?![^\W_])|\$(?!\d)|@(?!\d+ )|:(?=\S)|(?<=www)\.", re.IGNORECASE
+MAX_ROWS = 50
+_MAX_CHARS_PER_TEXT = 2_000
+# Each match is one character that can begin markup, a table cell, a formula, a mention or a link.
+_ACTIVE_CHARACTER = re.compile(
+    r"""
+      [\\`*\[\]<>&|~\#]
+    | (?<![^\W_])_ | _(?![^\W_])  # an underscore, unless it is inside a word, as in snake_case
+    | \$(?!\d)                    # a dollar sign, unless it begins a price, as in $1
+    | @(?!\d+[ ])                 # an at sign, unless a number follows, as in pass@1
+    | :(?=\S)                     # the colon of a URL or of an emoji
+    | (?<=www)\.                  # the dot that makes a link of a host's name
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
 def render_markdown(record: BenchRunReport, verdict: PromotionVerdict | str | None = None) -> str:
-    """`verdict` may be a sentence that says why there is none."""
+    """Return the summary. In place of a verdict, `verdict` may be a sentence that says why there is none."""
     blocks = [
-        f"## {_text(record.sut.name)} on {_text(record.task_class)}",
-        *_verdict(verdict),
-        "\n".join(f"- {_text(sentence)}" for sentence in words.summary(record)),
-        *_cases(record),
-        *_failures(record),
-        _groups(record),
+        f"## {_escape(record.sut.name)} on {_escape(record.task_class)}",
+        *_verdict_blocks(verdict),
+        _summary_list(record),
+        *_case_blocks(record),
+        *_failure_blocks(record),
+        _groups_table(record),
         f"Run {record.sequence}, chain head `{record.chain_head}`",
     ]
     return "\n\n".join(blocks) + "\n"
 
 
-def _text(untrusted: str) -> str:
-    """Character references, since a backslash means one thing in a table and another outside it."""
-    line = " ".join(visible(untrusted).split())
-    line = line if len(line) <= _MOST_CHARS else f"{line[:_MOST_CHARS]}…"
-    return _ACTIVE.sub(lambda match: f"&#{ord(match[0])};", line)
-
-
-def _code(untrusted: str) -> str:
-    """GitHub finds mentions, addresses and emoji in finished HTML, but not inside this tag."""
-    return f"<code>{_text(untrusted)}</code>" if untrusted else ""
-
-
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(headings), *rows])
-
-
-def _verdict(verdict: PromotionVerdict | str | None) -> Iterator[str]:
+def _verdict_blocks(verdict: PromotionVerdict | str | None) -> Iterator[str]:
+    if verdict is None:
+        return
     if isinstance(verdict, str):
-        yield f"**No verdict.** {_with_commands(verdict)}"
-    elif verdict:
-        yield f"**{_text(verdict_words.headline(verdict))}**"
-        if verdict.reasons:
-            yield "\n".join(f"1. {_with_commands(reason)}" for reason in verdict.reasons)
+        yield f"**No verdict.** {_escape_with_commands(verdict)}"
+        return
+    yield f"**{_escape(verdict_words.headline(verdict))}**"
+    if verdict.reasons:
+        yield "\n".join(f"1. {_escape_with_commands(reason)}" for reason in verdict.reasons)
 
 
-def _with_commands(sentence: str) -> str:
-    parts = sentence.split("`")
-    return " ".join(_code(part) if index % 2 else _text(part) for index, part in enumerate(parts)).strip()
+def _summary_list(record: BenchRunReport) -> str:
+    return "\n".join(f"- {_escape(sentence)}" for sentence in descriptions.summary(record))
 
 
-def _cases(record: BenchRunReport) -> Iterator[str]:
-    cases = words.worst_first(record)
-    spending = ["tokens", "cost"] if record.gateway_mode else []
+def _case_blocks(record: BenchRunReport) -> Iterator[str]:
+    """Yield a table of the worst cases, and a sentence about the cases that did not fit."""
+    headings = ["case", "result", "score"]
+    if record.gateway_mode:
+        headings += ["tokens", "cost"]
+    headings.append("why")
+
+    cases = descriptions.worst_first(record)
+    rows = [_case_row(record, case) for case in cases[:MAX_ROWS]]
+    yield _table(headings, rows)
+
+    left_out = cases[MAX_ROWS:]
+    if left_out:
+        passed_count = sum(case.passed for case in left_out)
+        yield f"And {counted(len(left_out), 'more case')}, of which {passed_count:,} passed."
+
+
+def _case_row(record: BenchRunReport, case: CaseResult) -> list[str]:
+    result = descriptions.case_result(case)
+    if not case.passed:
+        result = f"**{result}**"
+    row = [_code(case.case_id), result, f"{case.score:.2f}"]
+    if record.gateway_mode:
+        row += descriptions.spending_cells(case)
+    row.append(_code(descriptions.case_reason(case)))
+    return row
+
+
+def _failure_blocks(record: BenchRunReport) -> Iterator[str]:
     rows = []
-    for case in cases[:MOST_ROWS]:
-        spent = [f"{case.input_tokens + case.output_tokens:,}", f"${case.cost_usd:.4f}"]
-        result = words.result(case) if case.passed else f"**{words.result(case)}**"
-        why = _code(words.why(case))
-        rows.append([_code(case.case_id), result, f"{case.score:.2f}", *spent[: len(spending)], why])
-    yield _table(["case", "result", "score", *spending, "why"], rows)
-    if rest := cases[MOST_ROWS:]:
-        yield f"And {counted(len(rest), 'more case')}, of which {sum(c.passed for c in rest):,} passed."
-
-
-def _failures(record: BenchRunReport) -> Iterator[str]:
-    if failures := by_code(record.per_case)[:MOST_ROWS]:
-        rows = ([_code(f.code), f.severity, f"{len(f.case_ids):,}"] for f in failures)
+    for failure in by_code(record.per_case)[:MAX_ROWS]:
+        rows.append([_code(failure.code), failure.severity, f"{len(failure.case_ids):,}"])
+    if rows:
         yield _table(["failure code", "severity", "cases"], rows)
 
 
-def _groups(record: BenchRunReport) -> str:
-    rows = (
-        [label.replace("_", " "), value, words.passed_of(group), f"{group.mean_score:.2f}"]
-        for label, values in by_label(record.per_case).items()
-        for value, group in values.items()
-    )
+def _groups_table(record: BenchRunReport) -> str:
+    rows = []
+    for label, groups_by_value in by_label(record.per_case).items():
+        heading = label.replace("_", " ")
+        for value, group in groups_by_value.items():
+            rows.append([heading, value, descriptions.group_passes(group), f"{group.mean_score:.2f}"])
     return _table(["by", "group", "passed", "mean"], rows)
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    rule = ["---"] * len(headings)
+    lines = []
+    for cells in [headings, rule, *rows]:
+        lines.append("| " + " | ".join(cells) + " |")
+    return "\n".join(lines)
+
+
+def _escape(untrusted: str) -> str:
+    """Turn any text into one short line that Markdown shows as it is."""
+    line = " ".join(visible(untrusted).split())
+    if len(line) > _MAX_CHARS_PER_TEXT:
+        line = line[:_MAX_CHARS_PER_TEXT] + "…"
+    # A character reference means the same everywhere, but a backslash means something else in a table.
+    return _ACTIVE_CHARACTER.sub(lambda match: f"&#{ord(match[0])};", line)
+
+
+def _code(untrusted: str) -> str:
+    """Escape text and set it as code.
+
+    GitHub looks for mentions, addresses and emoji even in the finished HTML, but not inside this tag.
+    """
+    if not untrusted:
+        return ""
+    return f"<code>{_escape(untrusted)}</code>"
+
+
+def _escape_with_commands(sentence: str) -> str:
+    """Escape a sentence, and set as code the parts of it that stand between backticks."""
+    parts = []
+    for index, part in enumerate(sentence.split("`")):
+        is_between_backticks = index % 2 == 1
+        if is_between_backticks:
+            parts.append(_code(part))
+        else:
+            parts.append(_escape(part))
+    return " ".join(parts).strip()

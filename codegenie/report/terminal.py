@@ -1,4 +1,4 @@
-"""A run on a terminal: progress, the table of cases, and the figures in plain words."""
+"""A run on a terminal: its progress bar, its tables and its summary. Other commands share the style."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,92 +20,110 @@ from rich.text import Text
 from codegenie.core.record import BenchRunReport, CaseResult
 from codegenie.evidence.groups import by_label
 from codegenie.evidence.repeats import result_of
-from codegenie.report import words
+from codegenie.report import descriptions
 from codegenie.report.text import visible
 
 RESULT_STYLES = {"pass": "green", "fail": "red", "flaky": "yellow", "error": "magenta"}
 
 
 def console() -> Console:
-    """A console that takes no text for markup."""
+    """Return a console that never reads text as markup."""
     return Console(markup=False, highlight=False, emoji=False)
 
 
 def plain(text: object, style: str = "") -> Text:
-    """Untrusted text, safe to print."""
+    """Make untrusted text safe to print."""
     return Text(visible(str(text)), style)
 
 
 def table(*headings: str, right: tuple[str, ...] = ()) -> Table:
-    """A table in the style of all our tables. Long cells fold: nothing is cut off."""
+    """Return an empty table in codegenie's style. `right` names the columns that are aligned right.
+
+    A long cell folds onto more lines, so nothing is cut off.
+    """
     result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for heading in headings:
-        result.add_column(heading, justify="right" if heading in right else "left", overflow="fold")
+        if heading in right:
+            result.add_column(heading, justify="right", overflow="fold")
+        else:
+            result.add_column(heading, justify="left", overflow="fold")
     return result
 
 
 def result_cell(case: CaseResult) -> Text:
-    """A case's result, in its colour."""
-    return Text(words.result(case), RESULT_STYLES[result_of(case)])
+    """Return the case's result, in that result's colour."""
+    return Text(descriptions.case_result(case), RESULT_STYLES[result_of(case)])
 
 
 @contextmanager
 def progress(title: str, total: int) -> Iterator[Callable[[CaseResult], None]]:
-    """A live bar. Yields what to call as each case ends."""
-    columns = (
+    """Show a progress bar for `total` cases, and yield the function to call as each case ends."""
+    bar = Progress(
+        SpinnerColumn(),
+        TextColumn("{task.description}", markup=False),
         BarColumn(20),
         MofNCompleteColumn(),
         TimeElapsedColumn(),
         TextColumn("{task.fields[last]}", markup=False),
-    )
-    with Progress(
-        SpinnerColumn(),
-        TextColumn("{task.description}", markup=False),
-        *columns,
         console=console(),
         transient=True,
-    ) as bar:
+    )
+    with bar:
         task = bar.add_task(visible(title), total=total, last="")
-        yield lambda case: bar.update(task, advance=1, last=f"{case.case_id}: {result_of(case)}")
+
+        def advance(case: CaseResult) -> None:
+            bar.update(task, advance=1, last=f"{case.case_id}: {result_of(case)}")
+
+        yield advance
 
 
 def print_run(record: BenchRunReport, out: Path) -> None:
-    """The cases, the figures, and where the evidence is."""
+    """Print the run's cases, its figures, and where its evidence is."""
     screen = console()
     screen.print(plain(f"{record.sut.name} on {record.task_class}", "bold"), "")
-    screen.print(_cases(record))
+    screen.print(_cases_table(record))
     if len(record.per_case) > 1:
-        screen.print("", _groups(record))
+        screen.print("", _groups_table(record))
     screen.print()
-    for line in words.summary(record):
-        screen.print(plain(line))
-    screen.print(plain(f"\nRun {record.sequence} in {out}, chain head {record.chain_head}"), soft_wrap=True)
-    screen.print(plain(f"Diffs and logs: {out / str(record.artifact_dir)}/<case>/"), soft_wrap=True)
-    screen.print(plain(f"To read one case: {words.show_command(record, 'CASE', out)}"), soft_wrap=True)
+    for sentence in descriptions.summary(record):
+        screen.print(plain(sentence))
+    # The terminal wraps these lines by itself, so that a path or a command can be copied whole.
+    for line in _where_to_look(record, out):
+        screen.print(plain(line), soft_wrap=True)
 
 
-def _groups(record: BenchRunReport) -> Table:
-    groups = table("by", "group", "passed", "mean", right=("passed", "mean"))
-    for label, values in by_label(record.per_case).items():
-        for index, (value, group) in enumerate(values.items()):
-            heading = "" if index else label.replace("_", " ")
-            groups.add_row(heading, value, words.passed_of(group), f"{group.mean_score:.2f}")
-    return groups
+def _where_to_look(record: BenchRunReport, out: Path) -> Iterator[str]:
+    yield f"\nRun {record.sequence} in {out}, chain head {record.chain_head}"
+    yield f"Diffs and logs: {out / str(record.artifact_dir)}/<case>/"
+    yield f"To read one case: {descriptions.show_command(record, 'CASE', out)}"
 
 
-def _cases(record: BenchRunReport) -> Table:
-    spending = ("tokens", "cost") if record.gateway_mode else ()
-    cases = table("case", "result", "score", "time", *spending, "why", right=("score", "time", *spending))
+def _cases_table(record: BenchRunReport) -> Table:
+    number_headings: tuple[str, ...] = ("score", "time")
+    if record.gateway_mode:
+        number_headings += ("tokens", "cost")
+    cases = table("case", "result", *number_headings, "why", right=number_headings)
     cases.columns[0].no_wrap = True
     for case in record.per_case:
-        spent = (f"{case.input_tokens + case.output_tokens:,}", f"${case.cost_usd:.4f}") if spending else ()
-        took = "cached" if case.cached else f"{case.wall_clock_ms / 1000:.1f}s"
-        cases.add_row(
-            plain(case.case_id),
-            result_cell(case),
-            f"{case.score:.2f}",
-            took,
-            *spent,
-            plain(words.why(case)),
-        )
+        numbers = [f"{case.score:.2f}", _time_cell(case)]
+        if record.gateway_mode:
+            numbers += descriptions.spending_cells(case)
+        reason = plain(descriptions.case_reason(case))
+        cases.add_row(plain(case.case_id), result_cell(case), *numbers, reason)
     return cases
+
+
+def _time_cell(case: CaseResult) -> str:
+    if case.cached:
+        return "cached"
+    return f"{case.wall_clock_ms / 1000:.1f}s"
+
+
+def _groups_table(record: BenchRunReport) -> Table:
+    groups = table("by", "group", "passed", "mean", right=("passed", "mean"))
+    for label, groups_by_value in by_label(record.per_case).items():
+        heading = label.replace("_", " ")
+        for value, group in groups_by_value.items():
+            groups.add_row(heading, value, descriptions.group_passes(group), f"{group.mean_score:.2f}")
+            heading = ""  # Only a label's first row names it.
+    return groups

@@ -1,21 +1,23 @@
-"""The runs of one bench over the chain, placed for a chart."""
+"""The points and lines of the HTML report's trend chart, which shows the runs of one bench."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
 from codegenie.core.record import BenchRunReport
 from codegenie.evidence.chain import Chain
-from codegenie.report import words
+from codegenie.report import descriptions
 
-MOST_POINTS = 40
-_COLOURS = 5
-_MOST_LABELS = 10
+MAX_POINTS = 40
+_MAX_AXIS_LABELS = 10
+# page.css gives each of these classes a colour. Any further SUT gets the class "other".
+_SERIES = ("s0", "s1", "s2", "s3", "s4")
 
 
 @dataclass(frozen=True)
 class Point:
-    """One run. `x` is in per cent of the chart's width; `series` picks the SUT's colour."""
+    """One run on the chart. `x` is in per cent of the chart's width, and `series` picks the SUT's colour."""
 
     x: float
     sequence: int
@@ -28,13 +30,13 @@ class Point:
 
     @property
     def partial(self) -> bool:
-        """Whether it left out cases, so that its mean is not that of the bench."""
+        """Whether the run left out cases, so that its mean is not the mean of the whole bench."""
         return "incomplete" in self.caveats or "subset" in self.caveats
 
 
 @dataclass(frozen=True)
 class Trend:
-    """`total` counts all runs of the bench; `legend` gives each coloured SUT its series."""
+    """The chart. `legend` maps a SUT's name to its series, and `total` also counts the runs not shown."""
 
     points: list[Point]
     legend: dict[str, str]
@@ -42,32 +44,56 @@ class Trend:
 
     @property
     def segments(self) -> list[tuple[Point, Point]]:
-        """Lines join the whole runs of one SUT."""
-        whole = [point for point in self.points if not point.partial]
-        suts = dict.fromkeys(point.sut for point in whole)
-        return [pair for sut in suts for pair in pairwise(point for point in whole if point.sut == sut)]
+        """The lines to draw. Each joins two successive runs of one SUT, and skips partial runs."""
+        points_by_sut: dict[str, list[Point]] = {}
+        for point in self.points:
+            if not point.partial:
+                points_by_sut.setdefault(point.sut, []).append(point)
+        segments: list[tuple[Point, Point]] = []
+        for points in points_by_sut.values():
+            segments.extend(pairwise(points))
+        return segments
 
 
 def trend_around(chain: Chain, record: BenchRunReport) -> Trend:
-    """The bench's latest runs; for an old record, those on either side of it."""
+    """Chart the latest runs of the record's bench or, for an old record, the runs on either side of it."""
     links = [link for link in chain.verify() if link.task_class == record.task_class]
-    own = next(index for index, link in enumerate(links) if link.head == record.chain_head)
-    shown = links[: max(MOST_POINTS, own + MOST_POINTS // 2)][-MOST_POINTS:]
-    commonest = [name for name, _ in Counter(link.sut_name for link in shown).most_common()]
-    names = list(dict.fromkeys([record.sut.name, *commonest]))[:_COLOURS]
-    legend = {name: f"s{index}" for index, name in enumerate(names)}
-    step, here = -(-len(shown) // _MOST_LABELS), shown.index(links[own])
-    points = [
-        Point(
-            x=round(100 * (index + 0.5) / len(shown), 2),
+    own_link = next(link for link in links if link.head == record.chain_head)
+    shown = links[_window(links.index(own_link), len(links))]
+    legend = _legend(record.sut.name, [link.sut_name for link in shown])
+
+    # Axis labels are counted from the record's own point, so that it always has one.
+    own_position = shown.index(own_link)
+    label_spacing = math.ceil(len(shown) / _MAX_AXIS_LABELS)
+    points = []
+    for position, link in enumerate(shown):
+        run = chain.open(link)
+        point = Point(
+            x=round(100 * (position + 0.5) / len(shown), 2),
             sequence=link.sequence,
             sut=link.sut_name,
             series=legend.get(link.sut_name, "other"),
             mean=run.mean_score,
-            bound=words.bound(run),
-            caveats=words.caveats(run),
-            labelled=(index - here) % step == 0,
+            bound=descriptions.smaller_bound(run),
+            caveats=descriptions.caveats(run),
+            labelled=(position - own_position) % label_spacing == 0,
         )
-        for index, (link, run) in enumerate(zip(shown, map(chain.open, shown), strict=True))
-    ]
-    return Trend(points, legend, len(links))
+        points.append(point)
+    return Trend(points, legend, total=len(links))
+
+
+def _window(centre: int, run_count: int) -> slice:
+    """Choose up to MAX_POINTS runs, with run number `centre` as near to their middle as it can be."""
+    end = max(MAX_POINTS, centre + MAX_POINTS // 2)
+    end = min(end, run_count)
+    start = max(0, end - MAX_POINTS)
+    return slice(start, end)
+
+
+def _legend(own_sut: str, sut_of_each_run: list[str]) -> dict[str, str]:
+    """Give the first colour to the record's own SUT, and the rest to the SUTs that ran most often."""
+    names = [own_sut]
+    for name, _ in Counter(sut_of_each_run).most_common():
+        if name != own_sut:
+            names.append(name)
+    return dict(zip(names, _SERIES, strict=False))

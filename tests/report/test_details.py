@@ -3,8 +3,8 @@ import json
 import pytest
 
 from codegenie.eval.errors import CodegenieError
+from codegenie.report.descriptions import floored
 from codegenie.report.details import diff_lines, read_details
-from codegenie.report.words import floored
 from tests.report.support import chained, files_full_of, scored
 
 

@@ -79,7 +79,7 @@ def test_of_many_repeats_the_one_that_failed_is_shown(tmp_path):
 
 
 def test_a_thousand_cases_fit_and_those_that_failed_get_the_room(tmp_path, monkeypatch):
-    monkeypatch.setattr(html, "MOST_DETAIL_BYTES", 2**20)
+    monkeypatch.setattr(html, "MAX_DETAIL_BYTES", 2**20)
     failed = range(970, 1_000)
     files = {k: v for n in failed for k, v in files_full_of("<\x00" * 10_000, f"c{n}").items()}
     text = render(*chained(tmp_path, scored(*[1] * 970, *[0] * 30), files))
@@ -94,7 +94,7 @@ def test_the_trend_keeps_to_one_bench_and_joins_only_whole_runs_of_one_sut(tmp_p
     (chain, first), *_ = [chained(tmp_path, scored(1), **fields) for fields in kinds]
     found = trend.trend_around(chain, first)
     assert [(a.sequence, b.sequence) for a, b in found.segments] == [(1, 5), (2, 6)]
-    monkeypatch.setattr(trend, "MOST_POINTS", 2)
+    monkeypatch.setattr(trend, "MAX_POINTS", 2)
     for sequence, shown in (("1", [1, 2]), ("4", [2, 4]), ("6", [5, 6])):
         points = trend.trend_around(chain, chain.open(chain.find(sequence))).points
         assert [point.sequence for point in points] == shown

@@ -1,0 +1,179 @@
+"""The sentences and table cells that describe a run, so that every format says the same.
+
+They quote what a SUT, a rubric or a bench wrote. Each format must therefore escape them.
+"""
+
+import math
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from codegenie.core.record import BenchRunReport, CaseResult, Group
+from codegenie.evidence import repeats
+from codegenie.evidence.bounds import MIN_CASES_FOR_BOOTSTRAP
+from codegenie.report.text import counted
+
+_MAX_FLAKY_CASES_NAMED = 10
+_RESULTS_WORST_FIRST = ("error", "fail", "flaky", "pass")
+_DEFAULT_OUT = Path(".codegenie/eval/runs")
+# 0.29 * 100 is 28.999999999999996, which must not be rounded down to 28.
+_FLOAT_ERROR = 1e-9
+
+
+def summary(record: BenchRunReport) -> Iterator[str]:
+    """Yield the run's figures as sentences, and then every remark that qualifies them."""
+    yield _score_sentence(record)
+    yield _bounds_sentence(record)
+    yield from remarks(record)
+
+
+def _score_sentence(record: BenchRunReport) -> str:
+    passed = f"{record.passed_count} of {counted(len(record.per_case), 'case')} passed"
+    if is_subset(record):
+        passed += f" (the bench has {record.bench_case_count})"
+    return f"{passed}. Mean score {record.mean_score:.2f}."
+
+
+def _bounds_sentence(record: BenchRunReport) -> str:
+    smaller = floored(smaller_bound(record))
+    safe = floored(record.safe_lower_bound_95)
+    bootstrap = floored(record.lower_bound_95)
+    if len(record.per_case) < MIN_CASES_FOR_BOOTSTRAP:
+        bootstrap += f", as it needs {MIN_CASES_FOR_BOOTSTRAP} cases"
+    return (
+        f"On tasks like these, the true mean score is at least {smaller}, with 95% confidence "
+        f"(safe bound {safe}, bootstrap bound {bootstrap})."
+    )
+
+
+def remarks(record: BenchRunReport) -> Iterator[str]:
+    """Yield what a reader must know about the run besides its mean and its bounds."""
+    if record.repeats > 1:
+        yield _reliability_sentence(record)
+        yield _flaky_sentence(record)
+    if record.block_severity_failure_modes:
+        yield f"Blocking failures: {', '.join(record.block_severity_failure_modes)}."
+
+    cached_count = sum(case.cached for case in record.per_case)
+    if cached_count:
+        yield f"{counted(cached_count, 'case')} came from the cache."
+    if record.regraded_from:
+        yield f"This is a regrade of the answers in record {record.regraded_from[:8]}."
+    if record.gateway_mode:
+        yield f"Model calls ({record.gateway_mode}) cost ${record.total_cost_usd:.4f}."
+
+    if record.isolation_class != "container":
+        yield "This run was not isolated: it used --isolation subprocess."
+    elif record.engine.unenforced:
+        yield f"The engine could not enforce: {', '.join(record.engine.unenforced)}."
+
+    error_count = sum(repeats.result_of(case) == "error" for case in record.per_case)
+    if error_count:
+        errored = counted(error_count, "case")
+        yield f"{errored} ended in an error, which counts as 0 but is no failure of the SUT."
+    if not record.complete:
+        yield f"The run is incomplete: {record.incomplete_reason}"
+
+
+def _reliability_sentence(record: BenchRunReport) -> str:
+    k = record.repeats
+    one_try = repeats.reliability(record.per_case, 1)
+    k_tries = repeats.reliability(record.per_case, k)
+    return (
+        f"Over {k} repeats: pass@1 {one_try.pass_at_k:.2f},"
+        f" pass@{k} {k_tries.pass_at_k:.2f} (some repeat passed),"
+        f" pass^{k} {k_tries.pass_hat_k:.2f} (all passed)."
+    )
+
+
+def _flaky_sentence(record: BenchRunReport) -> str:
+    case_ids = repeats.flaky_cases(record.per_case)
+    if not case_ids:
+        return "No case was flaky."
+    named = ", ".join(case_ids[:_MAX_FLAKY_CASES_NAMED])
+    unnamed_count = len(case_ids) - _MAX_FLAKY_CASES_NAMED
+    if unnamed_count > 0:
+        return f"Flaky: {named} and {unnamed_count:,} more."
+    return f"Flaky: {named}."
+
+
+def is_subset(record: BenchRunReport) -> bool:
+    """Return whether the run left out some of the bench's cases."""
+    return len(record.per_case) < record.bench_case_count
+
+
+def caveats(record: BenchRunReport) -> list[str]:
+    """Return one word for each reason why the run cannot be read at face value."""
+    found = []
+    if not record.complete:
+        found.append("incomplete")
+    if is_subset(record):
+        found.append("subset")
+    if record.regraded_from is not None:
+        found.append("regrade")
+    if record.gateway_mode == "replay":
+        found.append("replay")
+    if record.isolation_class == "subprocess":
+        found.append("subprocess")
+    return found
+
+
+def smaller_bound(record: BenchRunReport) -> float:
+    """Return the smaller of the run's two lower bounds, which is the one that the gate uses."""
+    return min(record.lower_bound_95, record.safe_lower_bound_95)
+
+
+def floored(lower_bound: float) -> str:
+    """Format a bound with two decimals, rounded down: 0.696 must not look as if it reached 0.70."""
+    hundredths = math.floor(lower_bound * 100 + _FLOAT_ERROR)
+    return f"{hundredths / 100:.2f}"
+
+
+def case_result(case: CaseResult) -> str:
+    """Return `pass`, `fail` or `error`, or `flaky 2/3` for a case that passed two repeats of three."""
+    result = repeats.result_of(case)
+    if result == "flaky":
+        return f"flaky {repeats.passes(case)}/{len(case.attempts)}"
+    return result
+
+
+def case_reason(case: CaseResult) -> str:
+    """Return why the case did not pass. A case with no reason is described by its failure codes."""
+    if case.reason:
+        return case.reason
+    distinct_codes = dict.fromkeys(mode.code for mode in case.failure_modes)
+    return ", ".join(distinct_codes)
+
+
+def spending(input_tokens: int, output_tokens: int, cost_usd: float) -> str:
+    """Describe the tokens and the money that model calls took. The text is empty if they took none."""
+    if not (input_tokens or output_tokens or cost_usd):
+        return ""
+    return f"{input_tokens:,} tokens in, {output_tokens:,} out, ${cost_usd:.4f}"
+
+
+def spending_cells(case: CaseResult) -> list[str]:
+    """Return the case's cells for the columns `tokens` and `cost`."""
+    tokens = case.input_tokens + case.output_tokens
+    return [f"{tokens:,}", f"${case.cost_usd:.4f}"]
+
+
+def group_passes(group: Group) -> str:
+    """Say how many of a group's cases passed, as in `3 of 5` or `3 of 5 (1 error)`."""
+    text = f"{group.passed_count:,} of {group.case_count:,}"
+    if group.errored_count:
+        text += f" ({counted(group.errored_count, 'error')})"
+    return text
+
+
+def worst_first(record: BenchRunReport) -> list[CaseResult]:
+    """Return the run's cases, errors first and passes last. A report that is short of room drops the last."""
+    return sorted(record.per_case, key=lambda case: _RESULTS_WORST_FIRST.index(repeats.result_of(case)))
+
+
+def show_command(record: BenchRunReport, case_id: str, out: Path) -> str:
+    """Return the command that shows one case of the run."""
+    command = ["codegenie", "show", str(record.sequence), case_id]
+    if out != _DEFAULT_OUT:
+        command += ["--out", str(out)]
+    return shlex.join(command)
