@@ -86,6 +86,12 @@ class ToyBench:
         write(self.folder, files)
         return self
 
+    def without_rubric(self):
+        """Leave the grading to the built-in rule."""
+        for name in ("rubric.py", "breakdown_keys.py", "failure_modes.yaml"):
+            (self.folder / name).unlink()
+        return self
+
     def sign(self):
         sign(self.folder)
         return self

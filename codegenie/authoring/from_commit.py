@@ -15,9 +15,8 @@ from codegenie.authoring.repository import read_commit, require_room
 from codegenie.authoring.scaffold import add_case, free_case_id
 from codegenie.authoring.split import Split, split_commit
 from codegenie.authoring.trial import CHECK, Trial
-from codegenie.benches.bench import bench_image, read_rubric, with_shared
+from codegenie.benches.bench import read_bench, require
 from codegenie.benches.cases import Case
-from codegenie.benches.config import read_bench_config
 from codegenie.benches.validation import validate
 from codegenie.core.case import BenchCase
 from codegenie.core.errors import CodegenieError
@@ -46,9 +45,10 @@ def case_from_commit(
     runner: Runner, bench: Path, request: Request, on_step: Callable[[str], None] = lambda step: None
 ) -> tuple[Case, SortedTests]:
     """Add the signed case to `bench`. Nothing is written unless its tests tell the commit from its parent."""
-    config = read_bench_config(bench)
-    rubric = read_rubric(bench, config)
-    image = bench_image(bench, config, rubric)
+    reading = read_bench(bench)
+    require(reading.config)
+    require(reading.rubric)
+    require(reading.image)
     with tempfile.NamedTemporaryFile(prefix="codegenie-") as pack:
         commit = read_commit(request.repo, request.commit, pack)
         split = split_commit(commit, request.test_paths)
@@ -59,7 +59,7 @@ def case_from_commit(
 
         def draft(tests: SortedTests) -> Case:
             case = _unsaved(bench / "cases" / case_id, fields | _asking_for(check, tests), files)
-            return with_shared(case, config, rubric, image)
+            return reading.complete(case)
 
         draft(SortedTests())  # a bad option is reported before the engine is asked for
         for note in split.notes:

@@ -1,12 +1,14 @@
-"""Loading the cases of a bench."""
+"""Loading the cases of a bench, each from its own folder."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from codegenie.benches.validation import validate
 from codegenie.core.case import BenchCase
 from codegenie.core.digests import case_digest
-from codegenie.core.errors import BenchCaseIDCollision, BenchCaseLoadError, BenchNotFound
+from codegenie.core.errors import BenchCaseIDCollision, BenchCaseLoadError, BenchInvalid, BenchNotFound
 from codegenie.core.files import read_toml
 from codegenie.core.tree import Tree, below, scan
 from codegenie.sandbox.base import DEFAULT_IMAGE, ImageSpec
@@ -20,12 +22,18 @@ class Case:
 
     spec: BenchCase
     folder: Path
-    digest: str  # as recomputed now
+    digest: str  # computed from the files, whatever case.toml claims
     input: Tree
     expected: Tree
     hidden: Tree
     image: ImageSpec = DEFAULT_IMAGE
     sut_image: ImageSpec = DEFAULT_IMAGE  # for a SUT that names none
+
+    @classmethod
+    def of(cls, spec: BenchCase, folder: Path, digest: str, files: Tree) -> "Case":
+        """Make a case from `files`, whose paths are relative to its folder."""
+        expected = below(files, "expected")
+        return cls(spec, folder, digest, below(files, "input"), expected, below(expected, "hidden"))
 
     @property
     def id(self) -> str:
@@ -34,66 +42,78 @@ class Case:
 
 
 def case_folders(bench: Path) -> list[Path]:
-    """The folders under cases/, sorted. Plain files there are ignored."""
+    """Return the folders under cases/, sorted by name. Plain files there are ignored."""
     root = bench / "cases"
     if not root.is_dir():
         raise BenchNotFound(f"The folder {root} is missing.", "Add a case with `codegenie case new`.")
-    folders = [
-        path for path in root.iterdir() if path.is_dir() and not path.name.startswith((".", "__pycache__"))
-    ]
+    folders = [path for path in root.iterdir() if is_case_folder(path)]
     if not 0 < len(folders) <= MAX_CASES:
         raise BenchCaseLoadError(
             f"{root} holds {len(folders):,} cases.",
-            f"A bench needs from 1 to {MAX_CASES:,}: see `codegenie case new`.",
+            f"A bench needs from 1 to {MAX_CASES:,} cases: see `codegenie case new`.",
         )
     return sorted(folders, key=lambda path: path.name)
 
 
+def is_case_folder(path: Path) -> bool:
+    """Say whether the loader takes something under cases/ for a case."""
+    return path.is_dir() and not path.name.startswith((".", "__pycache__"))
+
+
 def load_case(folder: Path) -> Case:
-    """Read one case's folder. Its id and digest are checked with the rest of the bench."""
-    path, error = folder / "case.toml", BenchCaseLoadError
+    """Read one case's folder. Its id and its digest are checked with the rest of the bench."""
     if folder.is_symlink():
-        raise error(f"{folder} is a symlink.", "Replace it with the folder itself.")
-    fields = read_toml(path, error)
-    places = {"input_path": folder / "input", "expected_path": folder / "expected"}
-    if given := sorted(places.keys() & fields.keys()):
-        raise error(
-            f"{path}: {given[0]!r} cannot be set.", "Remove it: the folders are input/ and expected/."
-        )
-    spec = validate(BenchCase, fields | places, path, error)
-    task_class = folder.absolute().parent.parent.name
-    if spec.task_class != task_class:
-        raise error(f"{path} has task_class {spec.task_class!r}.", f'Write task_class = "{task_class}".')
+        raise BenchCaseLoadError(f"{folder} is a symlink.", "Replace it with the folder itself.")
+    fields = read_toml(folder / "case.toml", BenchCaseLoadError)
+    spec = case_spec(folder, fields, folder / "case.toml")
     if not spec.input_path.is_dir():
-        raise error(
+        raise BenchCaseLoadError(
             f"{spec.input_path} is missing.", "Create it. Git keeps it only if it holds a file (.gitkeep)."
         )
-    files = scan(folder, error)
-    expected = below(files, "expected")
-    digest = case_digest(folder, files, fields)
-    return Case(spec, folder, digest, below(files, "input"), expected, below(expected, "hidden"))
+    files = scan(folder, BenchCaseLoadError)
+    return Case.of(spec, folder, case_digest(folder, files, fields), files)
 
 
-def id_faults(cases: list[Case]) -> list[BenchCaseIDCollision | BenchCaseLoadError]:
-    """Ids must be unique, even on a disk that ignores letter case, and equal to their folders' names."""
-    faults: list[BenchCaseIDCollision | BenchCaseLoadError] = []
-    seen: dict[str, Case] = {}
+def case_spec(folder: Path, fields: dict[str, Any], origin: Path | str) -> BenchCase:
+    """Validate the fields of a case.toml for the case in `folder`. Errors name `origin`."""
+    places = {"input_path": folder / "input", "expected_path": folder / "expected"}
+    forbidden = sorted(places.keys() & fields.keys())
+    if forbidden:
+        raise BenchCaseLoadError(
+            f"{origin}: {forbidden[0]!r} cannot be set.", "Remove it: the folders are input/ and expected/."
+        )
+    spec = validate(BenchCase, fields | places, origin, BenchCaseLoadError)
+    task_class = folder.absolute().parent.parent.name
+    if spec.task_class != task_class:
+        raise BenchCaseLoadError(
+            f"{origin} has task_class {spec.task_class!r}.", f'Write task_class = "{task_class}".'
+        )
+    return spec
+
+
+def id_faults(cases: Sequence[Case]) -> Iterator[tuple[Case, BenchInvalid]]:
+    """Yield each case whose id is taken, even in another letter case, or is not its folder's name."""
+    first_with_id: dict[str, Case] = {}
     for case in cases:
-        if (first := seen.setdefault(case.id.casefold(), case)) is not case:
+        first = first_with_id.setdefault(case.id.casefold(), case)
+        if first is not case:
             problem = f"{first.folder} and {case.folder} both have the case_id {case.id!r}."
-            faults.append(BenchCaseIDCollision(problem, "Give each case the name of its folder as its id."))
+            yield case, BenchCaseIDCollision(problem, "Give each case the name of its folder as its id.")
     for case in cases:
         if case.id != case.folder.name:
-            problem = (
-                f"{case.folder / 'case.toml'} has the case_id {case.id!r}, which is not its folder's name."
-            )
-            faults.append(BenchCaseLoadError(problem, f'Write case_id = "{case.folder.name}".'))
-    return faults
+            path = case.folder / "case.toml"
+            problem = f"{path} has the case_id {case.id!r}, which is not its folder's name."
+            yield case, BenchCaseLoadError(problem, f'Write case_id = "{case.folder.name}".')
+
+
+def require_valid_ids(cases: Sequence[Case]) -> None:
+    """Raise the first fault among the ids of these cases."""
+    for _, error in id_faults(cases):
+        raise error
 
 
 def load_cases(bench: Path) -> list[Case]:
-    """Every case of a bench, signed or not."""
+    """Load every case of a bench as its own folder has it, signed or not."""
     cases = [load_case(folder) for folder in case_folders(bench)]
-    for fault in id_faults(cases):
-        raise fault
+    require_valid_ids(cases)
     return cases

@@ -1,9 +1,8 @@
-"""Is a bench well-formed? Where loading stops at the first fault, this finds them all."""
+"""Finding every fault of a bench, where loading stops at the first. Each rule is one function."""
 
 import ast
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -11,30 +10,26 @@ from pathlib import Path
 from typing import Literal
 
 from codegenie.benches import declarations, signing
-from codegenie.benches.bench import BenchRubric, bare_rubric, bench_image, with_shared
-from codegenie.benches.cases import Case, case_folders, id_faults, load_case
+from codegenie.benches.bench import BenchReading, Fault, read_bench, try_reading
+from codegenie.benches.cases import Case, id_faults
 from codegenie.benches.catalog import BUNDLED, find_bench
-from codegenie.benches.config import BenchConfig, read_bench_config
-from codegenie.benches.suts import load_sut
+from codegenie.benches.suts import BUILT_IN_SUTS, bundled_suts, load_sut, sut_folder
 from codegenie.benches.validation import did_you_mean
-from codegenie.core.errors import BenchInvalid, BenchNotFound, CodegenieError
-from codegenie.sandbox.base import DEFAULT_IMAGE
+from codegenie.core.errors import BenchInvalid, BenchNotFound
 
 HELD_OUT_FLOOR = 5
 VALID_FOR_DAYS = 90
 
-_REQUIRED = {
+_REQUIRED_FILES = {
     "registration.py": "Write it, with one @register_task_class(NAME, min_cases_for_promotion={...}).",
-    "rubric.py": "Write it: def score(case, harness_output).",
-    "breakdown_keys.py": "Write it: class BreakdownKey(StrEnum), with the keys that a score may carry.",
-    "failure_modes.yaml": "Write it: each code with its severity and description, or {} for none.",
     "README.md": "Write it: what the bench measures, and where its cases come from.",
 }
+_MARKS_OF_A_BENCH = ("registration.py", "cases", *declarations.RUBRIC_FILES)
 
 
 @dataclass(frozen=True)
 class LintFinding:
-    """One fault. Only an error fails `codegenie lint`."""
+    """One fault of a bench. Only an error fails `codegenie lint`."""
 
     rule: str
     file: Path
@@ -44,17 +39,20 @@ class LintFinding:
 
 
 def needs_held_out(tier: str) -> bool:
-    """Whether a tier is silver or above. Bronze is the lowest that there is."""
+    """Say whether a tier needs held-out cases. Every tier above bronze, the lowest, does."""
     return tier != "bronze"
 
 
 def benches_to_lint(task_class: str | None, root: Path | None) -> list[Path]:
-    """The named bench, or all under the root. One that has lost the files that mark a bench is included."""
-    marks = [*_REQUIRED.keys() - {"README.md"}, "cases"]
-    for place in [root] if root else [Path("bench"), BUNDLED]:
-        named = (path for path in sorted(place.glob("*")) if task_class in (None, path.name))
-        if found := [path for path in named if any(os.path.exists(path / mark) for mark in marks)]:
-            return found
+    """Return the named bench, or all benches under the root. A bench that has lost files is included."""
+    roots = [Path("bench"), BUNDLED]
+    if root:
+        roots = [root]
+    for place in roots:
+        named = [path for path in sorted(place.glob("*")) if task_class in (None, path.name)]
+        benches = [path for path in named if _looks_like_a_bench(path)]
+        if benches:
+            return benches
     if task_class is None and root and root.is_dir():
         raise BenchNotFound(
             f"{root} holds no bench.", "Give --bench-root the folder that holds your benches."
@@ -62,45 +60,102 @@ def benches_to_lint(task_class: str | None, root: Path | None) -> list[Path]:
     return [find_bench(task_class, root)]
 
 
+def _looks_like_a_bench(folder: Path) -> bool:
+    return any(os.path.exists(folder / name) for name in _MARKS_OF_A_BENCH)
+
+
 def lint_bench(folder: Path, today: date) -> list[LintFinding]:
-    """Every fault of the bench in `folder`. None of its code is run."""
-    found = list(missing_files(folder))
-    minimums: Mapping[str, int] | None = None
-    config = BenchConfig()
-    with _noting(found, "registration", folder / "registration.py"):
-        minimums = declarations.read_registration(folder).min_cases_for_promotion
-    with _noting(found, "bench-config", folder / "bench.toml"):
-        config = read_bench_config(folder)
-    for rule, path, load in _loaders(folder, config):
-        with _noting(found, rule, path):
-            load()
-    folders, cases = _cases(folder, config, found)
-    found += [*wrong_ids(cases), *unvalidated(cases, today), *unknown_default_sut(folder, config)]
-    with _noting(found, "digests", folder / "cases" / "digests.yaml"):
-        found += wrong_digests(folder, cases) if folders else ()
-    if minimums is not None:
-        found += too_few_cases(folder, minimums, len(folders))
-        found += too_few_held_out(folder, minimums, cases, len(folders) - len(cases))
-    return found
+    """Return every fault of the bench in `folder`. None of its code is run."""
+    reading = read_bench(folder)
+    written: Mapping[str, Case | Fault] = {}
+    if not isinstance(reading.written_cases, Fault):
+        written = reading.written_cases
+    cases = [case for case in written.values() if isinstance(case, Case)]
+
+    findings = list(missing_files(folder))
+    missing = {finding.file for finding in findings}
+    findings += [finding for finding in unreadable_parts(reading) if finding.file not in missing]
+    findings += wrong_ids(cases)
+    findings += unvalidated(cases, today)
+    findings += unknown_default_sut(reading)
+    if written:
+        findings += wrong_digests(folder, cases)
+    if not isinstance(reading.task_class, Fault):
+        minimums = reading.task_class.min_cases_for_promotion
+        findings += too_few_cases(folder, minimums, len(written))
+        findings += too_few_held_out(folder, minimums, cases, unread=len(written) - len(cases))
+    return findings
 
 
 def missing_files(folder: Path) -> Iterator[LintFinding]:
-    """The files that every bench has."""
-    for name, remedy in _REQUIRED.items():
-        if not (path := folder / name).is_file():
+    """A bench has a registration, a README, and either all files of a rubric or none."""
+    for name, remedy in _REQUIRED_FILES.items():
+        path = folder / name
+        if not path.is_file():
             yield LintFinding("required-file", path, f"{path} is missing.", remedy)
+    errors = try_reading(partial(declarations.missing_rubric_files, folder))
+    if isinstance(errors, Fault):  # The folder cannot be listed, which `unreadable_parts` reports.
+        return
+    for path, error in errors.items():
+        yield LintFinding("required-file", path, error.problem, error.remedy)
+
+
+def unreadable_parts(reading: BenchReading) -> Iterator[LintFinding]:
+    """Every part of a bench can be read. A fault that spoils several parts is reported once."""
+    reported: set[Fault] = set()
+    for rule, file, part in _parts(reading):
+        if isinstance(part, Fault) and part not in reported:
+            reported.add(part)
+            yield LintFinding(rule, file, part.problem, part.remedy)
+
+
+def _parts(reading: BenchReading) -> Iterator[tuple[str, Path, object]]:
+    """Yield each part of a bench, after the rule and the file that its fault is reported under."""
+    folder = reading.folder
+    yield "registration", folder / "registration.py", reading.task_class
+    yield "bench-config", folder / "bench.toml", reading.config
+    yield "bench-config", folder / "bench.toml", reading.gateway
+    rubric = folder / "rubric.py"
+    if any(os.path.lexists(folder / name) for name in declarations.RUBRIC_FILES):
+        yield "breakdown-keys", folder / "breakdown_keys.py", reading.breakdown_keys
+        yield "taxonomy", folder / "failure_modes.yaml", reading.taxonomy
+        yield "rubric", rubric, try_reading(partial(_require_score, rubric))
+    else:
+        yield "rubric", rubric, reading.has_rubric
+    yield "bench-files", folder, reading.rubric_files
+    yield "bench-files", folder, reading.image
+    for name, path in bundled_suts(folder).items():
+        yield "sut", path / "sut.toml", try_reading(partial(load_sut, path, name))
+    yield "case", folder / "cases", reading.completed_cases
+    if not isinstance(reading.completed_cases, Fault):
+        for name, case in reading.completed_cases.items():
+            yield "case", folder / "cases" / name / "case.toml", case
+
+
+def _require_score(rubric: Path) -> None:
+    names = set()
+    for node in ast.walk(declarations.parse_python(rubric)):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+        elif isinstance(node, ast.FunctionDef):
+            names.add(node.name)
+        elif isinstance(node, ast.alias):
+            names.add(node.asname or node.name)
+    if "score" not in names and "*" not in names:
+        raise BenchInvalid(f"{rubric} does not define score.", "Write def score(case, harness_output).")
 
 
 def too_few_cases(folder: Path, minimums: Mapping[str, int], count: int) -> Iterator[LintFinding]:
-    """A bench must be able to carry its lowest tier."""
+    """A bench has enough cases for its lowest tier."""
     path = folder / "registration.py"
     if not minimums:
         problem = f"{path} registers no tier, so no SUT can be promoted on this bench."
-        yield LintFinding(
-            "case-count", path, problem, 'Add min_cases_for_promotion={"bronze": 10}.', "warning"
-        )
+        remedy = 'Add min_cases_for_promotion={"bronze": 10}.'
+        yield LintFinding("case-count", path, problem, remedy, "warning")
         return
-    tier = "bronze" if "bronze" in minimums else min(minimums, key=minimums.__getitem__)
+    tier = "bronze"
+    if tier not in minimums:
+        tier = min(minimums, key=lambda name: minimums[name])
     if count < minimums[tier]:
         yield LintFinding(
             "case-count",
@@ -113,7 +168,7 @@ def too_few_cases(folder: Path, minimums: Mapping[str, int], count: int) -> Iter
 def too_few_held_out(
     folder: Path, minimums: Mapping[str, int], cases: Sequence[Case], unread: int
 ) -> Iterator[LintFinding]:
-    """From silver up, some cases must be kept from SUT authors. An unread case may be one of them."""
+    """From silver up, some cases are kept from SUT authors. An unreadable case may be one of them."""
     count = sum(case.spec.curation_class == "held-out" for case in cases)
     tier = next(filter(needs_held_out, minimums), None)
     if tier and count + unread < HELD_OUT_FLOOR:
@@ -126,28 +181,34 @@ def too_few_held_out(
 
 
 def wrong_ids(cases: Sequence[Case]) -> Iterator[LintFinding]:
-    """Ids are unique, and equal to their folders' names."""
-    for fault in id_faults(list(cases)):
-        named = (c for c in reversed(cases) if f"{c.folder} " in fault.problem or _toml(c) in fault.problem)
-        yield LintFinding("case-id", Path(_toml(next(named))), fault.problem, fault.remedy)
+    """The ids of cases are unique, and equal to their folders' names."""
+    for case, error in id_faults(cases):
+        yield LintFinding("case-id", case.folder / "case.toml", error.problem, error.remedy)
 
 
 def wrong_digests(folder: Path, cases: Sequence[Case]) -> Iterator[LintFinding]:
-    """case.toml, digests.yaml and the files agree."""
-    index, sign = folder / "cases" / "digests.yaml", f"`{signing.sign_command(folder)}`"
-    if not index.exists():
+    """The digests in case.toml and in digests.yaml are those of the files."""
+    index = folder / "cases" / "digests.yaml"
+    sign = f"`{signing.sign_command(folder)}`"
+    if not os.path.exists(index):
         yield LintFinding("required-file", index, f"{index} is missing.", f"Write it with {sign}.")
+        # That finding covers every case but those that were edited after they were signed.
         cases = [case for case in cases if case.spec.case_digest not in (None, case.digest)]
+    mismatches = try_reading(partial(signing.mismatches, folder, list(cases)))
+    if isinstance(mismatches, Fault):
+        yield LintFinding("digests", index, mismatches.problem, mismatches.remedy)
+        return
     at_fault = {case.id: case.folder / "case.toml" for case in cases if case.spec.case_digest != case.digest}
-    for case_id, fault in signing.mismatches(folder, list(cases)).items():
-        remedy = f"If you did not mean the change, restore the files. If you did, run {sign}."
-        yield LintFinding("digests", at_fault.get(case_id, index), f"Case {case_id}: {fault}.", remedy)
+    remedy = f"If you did not mean the change, restore the files. If you did, run {sign}."
+    for case_id, mismatch in mismatches.items():
+        yield LintFinding("digests", at_fault.get(case_id, index), f"Case {case_id}: {mismatch}.", remedy)
 
 
 def unvalidated(cases: Sequence[Case], today: date) -> Iterator[LintFinding]:
-    """A case that nobody has looked at for long may no longer say what it meant."""
+    """Each case was validated lately. One that nobody has looked at for long may have gone wrong."""
     for case in cases:
-        if (days := (today - case.spec.last_validated_at).days) > VALID_FOR_DAYS:
+        days = (today - case.spec.last_validated_at).days
+        if days > VALID_FOR_DAYS:
             yield LintFinding(
                 "last-validated",
                 case.folder / "case.toml",
@@ -157,66 +218,12 @@ def unvalidated(cases: Sequence[Case], today: date) -> Iterator[LintFinding]:
             )
 
 
-def unknown_default_sut(folder: Path, config: BenchConfig) -> Iterator[LintFinding]:
-    """`default_sut` is something that `--sut` would take."""
-    name, known = config.default_sut, [*(path.parent.name for path in _suts(folder)), "noop", "oracle"]
-    if (
-        name is not None
-        and name not in known
-        and not Path(name.removesuffix("sut.toml"), "sut.toml").exists()
-    ):
-        problem = f"The default_sut {name!r} does not exist{did_you_mean(name, known)}."
-        yield LintFinding(
-            "bench-config", folder / "bench.toml", problem, f"Choose one of {', '.join(known)}."
-        )
-
-
-def _loaders(folder: Path, config: BenchConfig) -> Iterator[tuple[str, Path, Callable[[], object]]]:
-    yield "breakdown-keys", folder / "breakdown_keys.py", partial(declarations.read_breakdown_keys, folder)
-    yield "taxonomy", folder / "failure_modes.yaml", partial(declarations.read_taxonomy, folder)
-    yield "rubric", folder / "rubric.py", partial(_require_score, folder / "rubric.py")
-    yield "bench-files", folder, lambda: bench_image(folder, config, bare_rubric(folder))
-    for path in _suts(folder):
-        yield "sut", path, partial(load_sut, path.parent, path.parent.name)
-
-
-def _cases(folder: Path, config: BenchConfig, found: list[LintFinding]) -> tuple[list[Path], list[Case]]:
-    folders, cases = [], []
-    with _noting(found, "case", folder / "cases"):
-        folders = case_folders(folder)
-    for path in folders:
-        with _noting(found, "case", path / "case.toml"):
-            cases.append(load_case(path))
-            with_shared(cases[-1], config, BenchRubric({}, frozenset(), {}, None), DEFAULT_IMAGE)
-    return folders, cases
-
-
-def _require_score(path: Path) -> None:
-    nodes = list(ast.walk(declarations.parse_python(path)))
-    bound = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-    bound |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
-    bound |= {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
-    if not bound & {"score", "*"}:
-        raise BenchInvalid(f"{path} does not define score.", "Write def score(case, harness_output).")
-
-
-def _suts(folder: Path) -> list[Path]:
-    return sorted(folder.glob("suts/*/sut.toml"))
-
-
-def _toml(case: Case) -> str:
-    return str(case.folder / "case.toml")
-
-
-@contextmanager
-def _noting(found: list[LintFinding], rule: str, file: Path) -> Iterator[None]:
-    """Turn a loader's error into a finding, unless the file is already known to be missing."""
-    try:
-        yield
-    except CodegenieError as error:
-        if not any(known.rule == "required-file" and known.file == file for known in found):
-            found.append(LintFinding(rule, file, error.problem, error.remedy))
-    except OSError as error:
-        found.append(
-            LintFinding(rule, file, f"Cannot read {error.filename}: {error.strerror}.", "Make it readable.")
-        )
+def unknown_default_sut(reading: BenchReading) -> Iterator[LintFinding]:
+    """The `default_sut` of bench.toml is something that `--sut` would take."""
+    name = reading.default_sut
+    known = [*bundled_suts(reading.folder), *BUILT_IN_SUTS]
+    if name is None or name in known or (sut_folder(name) / "sut.toml").exists():
+        return
+    problem = f"The default_sut {name!r} does not exist{did_you_mean(name, known)}."
+    remedy = f"Choose one of {', '.join(known)}."
+    yield LintFinding("bench-config", reading.folder / "bench.toml", problem, remedy)

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from codegenie.benches.apply import BadPatch, Patcher
-from codegenie.benches.bench import Bench
+from codegenie.benches.bench import Bench, BenchReading
 from codegenie.benches.cases import Case
 from codegenie.benches.git import GitFailed
 from codegenie.benches.predictions import Prediction, read_predictions
@@ -19,7 +19,7 @@ from codegenie.core.score import shorten
 from codegenie.core.tree import Entry, printable, raw
 
 
-def patches_sut(bench: Bench, path: Path) -> Sut:
+def patches_sut(bench: Bench | BenchReading, path: Path) -> Sut:
     """The SUT that `--sut-patches` means. A case with no patch, or with a bad one, is that SUT's failure."""
     predictions = _for_cases(read_predictions(path), [case.id for case in bench.cases], path)
     try:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from codegenie.benches.bench import Bench
+from codegenie.benches.bench import Bench, BenchReading
 from codegenie.benches.cases import Case
 from codegenie.benches.config import SutConfig, snapshot
 from codegenie.benches.validation import did_you_mean, validate
@@ -13,6 +13,8 @@ from codegenie.core.files import read_toml
 from codegenie.core.record import SutRef
 from codegenie.core.tree import Entry, Tree, below, printable
 from codegenie.sandbox.base import ImageSpec
+
+BUILT_IN_SUTS = ("noop", "oracle")
 
 
 @dataclass(frozen=True)
@@ -25,27 +27,30 @@ class Prepared:
 
 @dataclass(frozen=True)
 class Sut:
-    """Either runs by its `config`, or has its answers `prepared`, by case id."""
+    """A system under test. It either runs as its `config` says, or has `prepared` answers, by case id."""
 
     ref: SutRef
     config: SutConfig | None = None
     files: Tree = field(default_factory=dict)
-    image: ImageSpec | None = None  # None: each case's own
+    image: ImageSpec | None = None  # with None, each case's image is used
     prepared: Mapping[str, Prepared] = field(default_factory=dict)
 
 
-def find_sut(bench: Bench, name: str | None) -> Sut:
-    """The SUT that `--sut` means: built in, one of the bench's, or a folder."""
-    name = bench.default_sut if name is None else name
-    bundled = {path.parent.name: path.parent for path in sorted(bench.folder.glob("suts/*/sut.toml"))}
-    known = [*bundled, "noop", "oracle"]
+def find_sut(bench: Bench | BenchReading, name: str | None) -> Sut:
+    """Find the SUT that `--sut` means: a built-in one, one of the bench's, or a folder."""
+    if name is None:
+        name = bench.default_sut
+    bundled = bundled_suts(bench.folder)
+    known = [*bundled, *BUILT_IN_SUTS]
     listing = f"SUTs of this bench: {', '.join(known)}. Or give a folder that holds a sut.toml."
     if name is None:
         raise CodegenieError(f"{bench.folder} has no default_sut: name one with --sut or --sut-cmd.", listing)
-    if name in ("noop", "oracle"):
-        ref = SutRef.model_validate({"name": name, "kind": name, "given_as": "--sut", "reference": name})
-        return Sut(ref, prepared={case.id: reference_fix(case) for case in bench.cases if name == "oracle"})
-    folder = bundled.get(name) or Path(name.removesuffix("sut.toml"))
+    if name == "noop":
+        return Sut(SutRef(name=name, kind="noop", given_as="--sut", reference=name))
+    if name == "oracle":
+        fixes = {case.id: reference_fix(case) for case in bench.cases}
+        return Sut(SutRef(name=name, kind="oracle", given_as="--sut", reference=name), prepared=fixes)
+    folder = bundled.get(name) or sut_folder(name)
     if not (folder / "sut.toml").is_file():
         raise SutNotFound(f"Unknown SUT {name!r}{did_you_mean(name, known)}.", listing)
     if bench.folder.resolve().is_relative_to(folder.resolve()):
@@ -56,8 +61,18 @@ def find_sut(bench: Bench, name: str | None) -> Sut:
     return load_sut(folder, name)
 
 
+def bundled_suts(bench: Path) -> dict[str, Path]:
+    """Return the folders of the SUTs under a bench's suts/, by name."""
+    return {path.parent.name: path.parent for path in sorted(bench.glob("suts/*/sut.toml"))}
+
+
+def sut_folder(reference: str) -> Path:
+    """Return the folder that a path means. The path may name the folder, or the sut.toml in it."""
+    return Path(reference.removesuffix("sut.toml"))
+
+
 def load_sut(folder: Path, reference: str) -> Sut:
-    """The SUT in a folder."""
+    """Load the SUT in a folder. `reference` is what the user gave to name it."""
     path = folder / "sut.toml"
     config = validate(SutConfig, read_toml(path, BenchInvalid), path, BenchInvalid)
     files = snapshot(folder)
@@ -67,12 +82,12 @@ def load_sut(folder: Path, reference: str) -> Sut:
 
 
 def command_sut(command: str) -> Sut:
-    """The SUT that `--sut-cmd` means."""
+    """Make the SUT that `--sut-cmd` means."""
     config = validate(SutConfig, {"command": command}, "--sut-cmd", CodegenieError)
     return Sut(SutRef(name="sut-cmd", kind="command", given_as="--sut-cmd", reference=command), config)
 
 
 def reference_fix(case: Case) -> Prepared:
-    """The oracle's answer."""
+    """Return the oracle's answer to a case."""
     removed = dict.fromkeys(case.spec.solution_removes)
     return Prepared({**removed, **below(case.expected, "solution")})

@@ -5,41 +5,35 @@ Each part is read by itself, so that one that cannot be read hides no change in 
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
 from codegenie.benches import signing
-from codegenie.benches.bench import Bench, BenchRubric, bare_rubric, bench_image, with_shared
-from codegenie.benches.cases import Case, case_folders, load_case
-from codegenie.benches.config import BenchConfig, read_bench_config
-from codegenie.benches.declarations import read_taxonomy
+from codegenie.benches.bench import BenchReading, BenchRubric, read_bench, require
+from codegenie.benches.cases import Case
 from codegenie.benches.suts import Sut, command_sut, find_sut
 from codegenie.core.errors import CodegenieError, EngineError, SutNotFound
 from codegenie.core.record import BenchRunReport, Isolation, SutRef
-from codegenie.core.registry import TaskClass
 from codegenie.evidence.staleness import Current, Unreachable, Unreadable
 from codegenie.runner.sources import ANSWER_SOURCES, Identify, case_sources, rubric_sources, sut_sources
 from codegenie.sandbox.base import ImageSpec
 from codegenie.sandbox.choice import open_sandbox
 
 T = TypeVar("T")
-NO_RUBRIC = BenchRubric({}, frozenset(), {}, None)
 
 
 def read_current(record: BenchRunReport, bench: Path, sut_ref: SutRef | None = None) -> Current:
     """Hash what `record` depended on, as it is now in `bench` and in the SUT's folder."""
-    config, files = _read(lambda: read_bench_config(bench)), _read(lambda: bare_rubric(bench))
-    cases = _cases(bench, config, files, record)
-    loaded = tuple(case for case in cases.values() if isinstance(case, Case))
-    sut = _read(
-        lambda: _sut(sut_ref or record.sut, Bench(bench, TaskClass(bench.name), None, NO_RUBRIC, loaded))
-    )
+    reading = read_bench(bench)
+    cases = _cases(reading, record)
+    loaded = reading.cases
+    sut = _read(lambda: _sut(sut_ref or record.sut, reading))
     recorded = {case.case_id: case.sources for case in record.per_case}
     with ExitStack() as stack:
         identify = _identifier(record.isolation_class, stack)
         of_sut = _hidden(record.sources, "sut/", sut) if isinstance(sut, Unreadable) else sut_sources(sut)
-        sources = of_sut | _of_rubric(record, bench, config, files, identify)
+        sources = of_sut | _of_rubric(record, reading, identify)
         of_cases = {
             name: _of_case(recorded[name], case, sut, identify) if name in recorded else {}
             for name, case in cases.items()
@@ -48,23 +42,14 @@ def read_current(record: BenchRunReport, bench: Path, sut_ref: SutRef | None = N
     return Current(sources, of_cases, ANSWER_SOURCES, signed=not faults)
 
 
-def _cases(
-    bench: Path, config: BenchConfig | Unreadable, files: BenchRubric | Unreadable, record: BenchRunReport
-) -> dict[str, Case | Unreadable]:
-    def load(folder: Path) -> Case | Unreadable:
-        if isinstance(config, Unreadable):
-            return config
-        if isinstance(files, Unreadable):
-            return files
-        return _read(lambda: with_shared(load_case(folder), config, files, bench_image(bench, config, files)))
-
-    folders = _read(lambda: case_folders(bench))
-    if isinstance(folders, Unreadable):
-        return {case.case_id: folders for case in record.per_case}
-    return {folder.name: load(folder) for folder in folders}
+def _cases(reading: BenchReading, record: BenchRunReport) -> dict[str, Case | Unreadable]:
+    cases = _read(lambda: require(reading.completed_cases))
+    if isinstance(cases, Unreadable):
+        return {case.case_id: cases for case in record.per_case}
+    return {name: _read(partial(require, case)) for name, case in cases.items()}
 
 
-def _sut(ref: SutRef, bench: Bench) -> Sut:
+def _sut(ref: SutRef, bench: BenchReading) -> Sut:
     if ref.given_as == "--sut-patches":
         from codegenie.benches.patches import patches_sut
 
@@ -79,16 +64,12 @@ def _sut(ref: SutRef, bench: Bench) -> Sut:
         ) from cause
 
 
-def _of_rubric(
-    record: BenchRunReport,
-    bench: Path,
-    config: BenchConfig | Unreadable,
-    files: BenchRubric | Unreadable,
-    identify: Identify,
-) -> dict[str, str]:
-    taxonomy = _read(lambda: read_taxonomy(bench))
+def _of_rubric(record: BenchRunReport, reading: BenchReading, identify: Identify) -> dict[str, str]:
+    config = _read(lambda: require(reading.config))
+    files = _read(lambda: require(reading.rubric_files))
+    taxonomy = _read(lambda: require(reading.taxonomy))
     rubric = BenchRubric(
-        {} if isinstance(files, Unreadable) else files.files,
+        {} if isinstance(files, Unreadable) else files,
         frozenset(),
         {} if isinstance(taxonomy, Unreadable) else taxonomy,
         None if isinstance(config, Unreadable) else config.gateway,

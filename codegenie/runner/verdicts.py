@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from codegenie.benches.bench import Bench
+from codegenie.benches.bench import read_bench
 from codegenie.benches.declarations import read_registration
 from codegenie.benches.suts import find_sut
 from codegenie.core.digests import value_digest
@@ -14,7 +14,7 @@ from codegenie.evidence import gate
 from codegenie.evidence.chain import Chain
 from codegenie.evidence.commands import Commands
 from codegenie.evidence.tiers import Tiers
-from codegenie.runner.current import NO_RUBRIC, read_current
+from codegenie.runner.current import read_current
 from codegenie.runner.sources import sut_sources
 
 
@@ -47,7 +47,7 @@ def latest_verdict(
     runs = [link for link in chain.verify() if link.task_class == task_class.name]
     if sut is not None:
         try:
-            found = find_sut(Bench(bench, task_class, None, NO_RUBRIC, ()), sut)
+            found = find_sut(read_bench(bench), sut)
         except SutNotFound:  # a name from `codegenie runs` will do as well
             if not (runs := [link for link in runs if link.sut_name == sut]):
                 raise
