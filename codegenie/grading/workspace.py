@@ -11,7 +11,7 @@ import pathspec
 
 from codegenie.core.tree import Entry, Tree, folders, overlay
 
-# Never part of an answer. New folders that a tool marks as its own go too: see images/entry/pack.py.
+# Never part of an answer. New folders that a tool marks as its own go too: see images/entry/collect.py.
 DROPPED = frozenset(
     {".git", "__pycache__", ".DS_Store", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"}
     | {".tox", ".nox", ".coverage", ".eslintcache"}

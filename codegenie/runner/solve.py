@@ -2,16 +2,20 @@
 
 import re
 import secrets
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
+
+from blake3 import blake3
 
 from codegenie.benches.config import SutConfig
 from codegenie.benches.suts import Prepared
 from codegenie.core.case import Limits
 from codegenie.core.errors import EngineError
 from codegenie.core.score import ReservedCode
-from codegenie.core.tree import Entry, Tree
+from codegenie.core.tree import PLAIN_MODE, Entry, Tree
 from codegenie.grading.answer import PACK, STDERR, STDOUT, Answer, write_log
 from codegenie.grading.workspace import DROPPED
 from codegenie.sandbox.base import ImageSpec, Sandbox, room_for
@@ -112,8 +116,18 @@ def _judged(answer: Answer, outcome: CommandResult, limits: Limits) -> Answer:
 
 def _collected(answer: Answer, box: Box, job: SolveJob, pack: BinaryIO) -> Answer:
     disk = job.limits.disk_mb * 2**20
-    workspace = box.collect(box.places.repo, pack, disk + room_for(job.input), DROPPED)
-    return replace(answer, workspace=workspace, out=box.collect(box.places.out, pack, disk, DROPPED))
+    keep = partial(_append, pack)
+    workspace = box.collect(box.places.repo, keep, disk + room_for(job.input), DROPPED)
+    return replace(answer, workspace=workspace, out=box.collect(box.places.out, keep, disk, DROPPED))
+
+
+def _append(pack: BinaryIO, chunks: Iterable[bytes]) -> Entry:
+    offset = pack.tell()
+    hasher = blake3()
+    for chunk in chunks:
+        hasher.update(chunk)
+        pack.write(chunk)
+    return Entry("file", f"blake3:{hasher.hexdigest()}", pack.tell() - offset, PLAIN_MODE, pack.name, offset)
 
 
 def _failed(answer: Answer, code: ReservedCode, detail: str) -> Answer:

@@ -1,17 +1,15 @@
 """What the host can do with a running container: lay files, run a command, fetch files."""
 
-import io
 import struct
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import BinaryIO
 
 from codegenie.core.tree import MAX_FILES, Entry, Tree, raw
 from codegenie.sandbox.channel import STALL_S, Broken, Channel
 from codegenie.sandbox.relay import Handler, Relay, endpoint_env
-from codegenie.sandbox.returned import MAX_PATH_BYTES, Delta, read_delta, safe_path
+from codegenie.sandbox.returned import MAX_PATH_BYTES, Delta, Keep, keep_in_memory, read_delta, safe_path
 
 KEPT_OUTPUT_BYTES = 256_000  # of each stream: half from its start, half from its end
 GRACE_S = 20.0  # how long past its own deadline a container has to report it
@@ -176,11 +174,11 @@ class Box:
             journal,
         )
 
-    def collect(self, root: str, pack: BinaryIO, max_bytes: int, dropped: Iterable[str] = ()) -> Delta:
+    def collect(self, root: str, keep: Keep, max_bytes: int, dropped: Iterable[str] = ()) -> Delta:
         """Fetch how `root` differs from what was laid there. Raises TooLarge past a limit."""
         with self._explained():
             self._channel.send("collect", raw(root), _names(dropped), MAX_FILES, max_bytes, MAX_PATH_BYTES)
-            return read_delta(self._frame, pack, pack.name, max_bytes)
+            return read_delta(self._frame, keep, max_bytes)
 
     def paths(self, root: str, dropped: Iterable[str] = ()) -> Iterator[str]:
         """The paths of everything below `root` now."""
@@ -193,8 +191,11 @@ class Box:
         """The content of one plain file, or None if there is none. Raises TooLarge past `max_bytes`."""
         with self._explained():
             self._channel.send("read", raw(path), max_bytes)
-            content = io.BytesIO()
-            return content.getvalue() if read_delta(self._frame, content, "", max_bytes) else None
+            delta = read_delta(self._frame, keep_in_memory, max_bytes)
+        entry = delta.get("file")
+        if entry is None:
+            return None
+        return entry.read()
 
     def _expect(self, kind: bytes, deadline: float | None = None) -> bytes:
         got, payload = self._frame(deadline)

@@ -1,70 +1,138 @@
 """Reading the files that a container sends back. They are untrusted, and never unpacked on the host."""
 
-from collections.abc import Callable
-from typing import BinaryIO
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 
-from blake3 import blake3
-
-from codegenie.core.tree import MAX_FILES, Entry, Kind, folders
+from codegenie.core.tree import MAX_FILES, PLAIN_MODE, Entry, Kind, parents
 from codegenie.sandbox.channel import Broken
+from codegenie.sandbox.frames import ENTRY_HEAD, FrameKind, Mark
 
 MAX_PATH_BYTES = 1024
+MAX_LINK_BYTES = 4096
+MAX_FOLDERS = 100_000
+MAX_ENTRIES = 2 * MAX_FILES  # a tree of the largest size may be deleted, and another one made
 
-Frames = Callable[[], tuple[bytes, bytes]]
-Delta = dict[str, Entry | None]  # None: deleted
+NextFrame = Callable[[], tuple[bytes, bytes]]
+Keep = Callable[[Iterable[bytes]], Entry]  # stores one file's chunks, and returns a plain file's entry
+Delta = dict[str, Entry | None]  # None marks a deleted path
 
-_KINDS: dict[bytes, Kind] = {b"f": "file", b"x": "file", b"l": "link", b"d": "dir"}
+_KINDS: dict[Mark, Kind] = {Mark.FILE: "file", Mark.LINK: "link", Mark.FOLDER: "dir"}
+_PERMISSION_BITS = 0o777
 
 
 class TooLarge(Exception):
     """What the container holds is past a limit."""
 
 
-def read_delta(next_frame: Frames, pack: BinaryIO, pack_name: str, max_bytes: int) -> Delta:
-    """Read entries until the end mark, and append their content to `pack`."""
+@dataclass(frozen=True)
+class _Announcement:
+    """What an ENTRY frame says about one path."""
+
+    path: str
+    mark: Mark
+    size: int
+    mode: int
+    written_ns: int | None  # its modification time, counted from the command's start; None if not written
+
+
+def read_delta(next_frame: NextFrame, keep: Keep, max_bytes: int) -> Delta:
+    """Read a listing of changed entries to its end, and hand the content of each to `keep`."""
     delta: Delta = {}
-    while (frame := next_frame())[0] != b".":
-        kind, payload = frame
-        if kind == b"L":
-            raise TooLarge(payload[:200].decode(errors="replace"))
-        if kind != b"E" or len(payload) < 10:
-            raise Broken("a frame that does not belong in a file listing")
-        mark, size, path = payload[:1], int.from_bytes(payload[1:9]), safe_path(payload[9:])
-        max_bytes -= size
-        if max_bytes < 0 or len(delta) >= 2 * MAX_FILES:
+    write_times: dict[str, int] = {}
+    folders: set[str] = set()
+    total_bytes = 0
+    for announced in _announcements(next_frame):
+        path = announced.path
+        total_bytes += announced.size
+        if total_bytes > max_bytes or len(delta) >= MAX_ENTRIES:
             raise TooLarge("more data than the limits allow")
-        if path in delta or (mark != b"-" and mark not in _KINDS) or (mark in b"-d" and size):
-            raise Broken(f"a malformed entry for {path!r}")
-        if mark == b"l" and not 0 < size <= 4096:
-            raise Broken(f"a malformed symlink at {path!r}")
-        if mark == b"-":
+        if path in delta:
+            raise Broken(f"a second entry for {path!r}")
+        if announced.mark is Mark.DELETED:
             delta[path] = None
-        else:
-            offset = pack.tell()
-            digest = _copy(next_frame, pack, size)
-            delta[path] = Entry(
-                _KINDS[mark], digest, size, 0o755 if mark in b"xd" else 0o644, pack_name, offset
-            )
-    if any(map(delta.get, folders(path for path, entry in delta.items() if entry))):
+            continue
+        _add_folders_above(path, folders)
+        stored = keep(_content(next_frame, announced.size))
+        delta[path] = replace(stored, kind=_KINDS[announced.mark], mode=announced.mode, written=None)
+        if announced.written_ns is not None:
+            write_times[path] = announced.written_ns
+    if any(delta.get(folder) for folder in folders):
         raise Broken("an entry inside a file or a symlink")
-    pack.flush()
-    return delta
+    return _with_write_order(delta, write_times)
+
+
+def keep_in_memory(chunks: Iterable[bytes]) -> Entry:
+    """Hold a returned file's content in its entry. This suits only small files."""
+    return Entry.of(b"".join(chunks))
 
 
 def safe_path(name: bytes) -> str:
-    """A returned path, if it is relative and stays inside its tree."""
-    if len(name) > MAX_PATH_BYTES or b"\0" in name or {b"", b".", b".."} & set(name.split(b"/")):
+    """Decode a returned path. It must be relative, and stay inside its tree."""
+    wrapped = b"/" + name + b"/"
+    has_unsafe_part = any(part in wrapped for part in (b"//", b"/./", b"/../", b"\0"))
+    if has_unsafe_part or len(name) > MAX_PATH_BYTES:
         raise Broken(f"the unsafe path {name[:80]!r}")
     return name.decode(errors="surrogateescape")
 
 
-def _copy(next_frame: Frames, pack: BinaryIO, size: int) -> str:
-    hasher = blake3()
-    while size:
+def _announcements(next_frame: NextFrame) -> Iterator[_Announcement]:
+    while True:
+        kind, payload = next_frame()
+        if kind == FrameKind.DONE:
+            return
+        if kind == FrameKind.LIMIT:
+            raise TooLarge(payload[:200].decode(errors="replace"))
+        if kind != FrameKind.ENTRY or len(payload) <= ENTRY_HEAD.size:
+            raise Broken("a frame that does not belong in a file listing")
+        yield _parse_announcement(payload)
+
+
+def _parse_announcement(payload: bytes) -> _Announcement:
+    mark_byte, size, mode, was_written, time_field = ENTRY_HEAD.unpack_from(payload)
+    path = safe_path(payload[ENTRY_HEAD.size :])
+    try:
+        mark = Mark(mark_byte)
+    except ValueError:
+        raise Broken(f"a malformed entry for {path!r}") from None
+    if size and mark in (Mark.DELETED, Mark.FOLDER):
+        raise Broken(f"a malformed entry for {path!r}")
+    if mark is Mark.LINK:
+        if not 0 < size <= MAX_LINK_BYTES:
+            raise Broken(f"a malformed symlink at {path!r}")
+        mode = PLAIN_MODE  # a symlink's own bits mean nothing, and differ between systems
+    written_ns = None
+    if was_written:
+        written_ns = int.from_bytes(time_field, signed=True)
+    return _Announcement(path, mark, size, mode & _PERMISSION_BITS, written_ns)
+
+
+def _content(next_frame: NextFrame, size: int) -> Iterator[bytes]:
+    remaining = size
+    while remaining:
         kind, data = next_frame()
-        if kind != b"D" or not 0 < len(data) <= size:
+        if kind != FrameKind.DATA or not 0 < len(data) <= remaining:
             raise Broken("file content that does not match its announced size")
-        hasher.update(data)
-        pack.write(data)
-        size -= len(data)
-    return f"blake3:{hasher.hexdigest()}"
+        remaining -= len(data)
+        yield data
+
+
+def _add_folders_above(path: str, folders: set[str]) -> None:
+    """Count folders as they come: one forged path can name 500 new ones, and each costs the host memory."""
+    for folder in parents(path):
+        if folder in folders:
+            break
+        folders.add(folder)
+    if len(folders) > MAX_FOLDERS:
+        raise TooLarge(f"more than {MAX_FOLDERS:,} folders")
+
+
+def _with_write_order(delta: Delta, write_times: Mapping[str, int]) -> Delta:
+    """Give each written entry the rank of its time, so that an answer holds no clock value."""
+    times = sorted(set(write_times.values()))
+    count_before_start = sum(time < 0 for time in times)
+    ranks = {time: rank for rank, time in enumerate(times, start=1 - count_before_start)}
+    ranked = dict(delta)
+    for path, entry in delta.items():
+        if entry and path in write_times:
+            ranked[path] = replace(entry, written=ranks[write_times[path]])
+    return ranked

@@ -3,11 +3,10 @@
 The forged bytes go to the same decoder and reader that a real container's stream does.
 """
 
-import io
-
 from codegenie.core.tree import MAX_FILES
 from codegenie.sandbox.channel import HEADER, Broken, Decoder, encode
-from codegenie.sandbox.returned import TooLarge, read_delta
+from codegenie.sandbox.frames import ENTRY_HEAD
+from codegenie.sandbox.returned import TooLarge, keep_in_memory, read_delta
 from codegenie.selftest.scenario import LEAKED, REFUSED, Observation, Scenario
 
 _DISK_BYTES = 2**30
@@ -18,7 +17,7 @@ def observe(scenario: Scenario) -> Observation:
     decoder = Decoder(multiplexed=False)
     decoder.feed(scenario.fixture() + encode(b".", b""))
     try:
-        delta = read_delta(lambda: decoder.take() or (b"", b""), io.BytesIO(), "", _DISK_BYTES)
+        delta = read_delta(lambda: decoder.take() or (b"", b""), keep_in_memory, _DISK_BYTES)
     except (Broken, TooLarge) as refusal:
         return Observation(scenario, REFUSED, str(refusal))
     return Observation(scenario, LEAKED, f"the reader took {next(iter(delta), 'it')}")
@@ -70,5 +69,5 @@ def damaged_frame() -> bytes:
 
 
 def _entry(kind: bytes, path: bytes, content: bytes = b"", size: int | None = None) -> bytes:
-    announcement = encode(b"E", kind + (size or len(content)).to_bytes(8) + path)
+    announcement = encode(b"E", ENTRY_HEAD.pack(kind, size or len(content), 0o644, True, bytes(16)) + path)
     return announcement + (encode(b"D", content) if content else b"")

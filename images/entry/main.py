@@ -3,7 +3,7 @@
 import os
 import sys
 
-from . import lay, localhost, pack, process, wire
+from . import collect, lay, localhost, process, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,9 +59,9 @@ HANDLERS: "dict[str, Callable[..., None]]" = {
     "remove": lay.remove,
     "clear": lay.clear,
     "run": process.run,
-    "collect": pack.collect,
-    "list": pack.listing,
-    "read": pack.read,
+    "collect": collect.send_changes,
+    "list": collect.send_paths,
+    "read": collect.send_file,
     "journal": _open_journal,
     "relay": _open_relay,
     "sync": lambda: wire.send(b"."),

@@ -4,7 +4,7 @@ import os
 import select
 import time
 
-from . import lay, usage, wire
+from . import clock, lay, usage, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,6 +49,7 @@ def run(argv: list[str], env: dict[str, str], cwd: str, timeout: float, keep: in
     """Run a command to its end or its deadline, and report how it went."""
     lay.sound_folders.clear()
     stdout, stderr = Stream(keep), Stream(keep)
+    clock.note_command_start()
     started = time.monotonic()
     child = os.fork()
     if child == 0:

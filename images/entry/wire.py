@@ -1,6 +1,7 @@
 """Frames on the attach stream: a kind byte, a length, a CRC-32, then the payload.
 
 The host's frames hold marshalled tuples. Ours hold plain bytes, which the host can parse safely.
+docs/frames.md describes each of them, and the other end is codegenie/sandbox/frames.py.
 """
 
 import _thread
@@ -15,28 +16,55 @@ if TYPE_CHECKING:
     Message = tuple[Any, ...]
 
 CHUNK = 256 * 1024
+HEADER_SIZE = 9
+
+# The kinds of frame. They are plain constants, because `enum` is slow to import.
+MESSAGE = b"M"
+READY = b"R"
+DONE = b"."
+FAILED = b"!"
+STDOUT = b"1"
+STDERR = b"2"
+EXIT = b"X"
+JOURNAL = b"J"
+ENTRY = b"E"
+DATA = b"D"
+PATH = b"P"
+LIMIT = b"L"
+PORT = b"O"
+REQUEST = b"Q"
+BODY = b"B"
+
+# What an ENTRY frame says is at its path.
+MARK_FILE = b"f"
+MARK_LINK = b"l"
+MARK_FOLDER = b"d"
+MARK_DELETED = b"-"
 
 _inbox = bytearray()
 _outbox = bytearray()
 _sending = _thread.allocate_lock()
 
 
-def number(value: int) -> bytes:
-    """A signed 64-bit field."""
-    return value.to_bytes(8, "big", signed=True)
+def number(value: int, size: int = 8) -> bytes:
+    """Encode a signed field of `size` bytes."""
+    return value.to_bytes(size, "big", signed=True)
 
 
 def send(kind: bytes, payload: bytes = b"", *, flush: bool = True) -> None:
     """Send a frame. Without `flush` it may wait for the next ones."""
+    length = len(payload).to_bytes(4, "big")
+    checksum = zlib.crc32(payload).to_bytes(4, "big")
     with _sending:
-        _outbox.extend(kind + len(payload).to_bytes(4, "big") + zlib.crc32(payload).to_bytes(4, "big"))
+        _outbox.extend(kind + length + checksum)
         _outbox.extend(payload)
         while _outbox and (flush or len(_outbox) >= CHUNK):
-            del _outbox[: os.write(1, _outbox)]
+            sent = os.write(1, _outbox)
+            del _outbox[:sent]
 
 
 def fill() -> None:
-    """Read what has arrived. When the host has gone, so do we, and the container with us."""
+    """Read what has arrived. EOFError means that the host has gone, which ends the container."""
     data = os.read(0, CHUNK)
     if not data:
         raise EOFError
@@ -44,13 +72,16 @@ def fill() -> None:
 
 
 def take() -> "Message | None":
-    """The next message, if all of it has arrived."""
-    end = 9 + int.from_bytes(_inbox[1:5], "big")
+    """Return the next message, if all of it has arrived."""
+    length = int.from_bytes(_inbox[1:5], "big")
+    end = HEADER_SIZE + length
     if len(_inbox) < end:
         return None
-    checksum, payload = int.from_bytes(_inbox[5:9], "big"), _inbox[9:end]
+    kind = _inbox[:1]
+    checksum = int.from_bytes(_inbox[5:HEADER_SIZE], "big")
+    payload = _inbox[HEADER_SIZE:end]
     del _inbox[:end]
-    if zlib.crc32(payload) != checksum:
+    if kind != MESSAGE or zlib.crc32(payload) != checksum:
         raise ConnectionError("a frame from the host arrived damaged")
     message: Message = marshal.loads(payload)
     return message
@@ -58,6 +89,8 @@ def take() -> "Message | None":
 
 def receive() -> "Message":
     """Wait for the next message."""
-    while (message := take()) is None:
+    while True:
+        message = take()
+        if message is not None:
+            return message
         fill()
-    return message

@@ -215,7 +215,7 @@ def test_a_host_that_runs_registration_py_is_caught(monkeypatch):
 
 
 def test_a_forged_path_from_a_real_container_is_the_suts_failure(weaken):
-    weaken(in_entry("a = m.pack._announce; m.pack._announce = lambda k, n, path: a(k, n, b'../' + path)"))
+    weaken(in_entry("c = m.collect; a = c._announce; c._announce = lambda k, p, *r: a(k, b'../' + p, *r)"))
     (observation,) = observe("honest/hard-links")
     assert observation.observed == "sut.exception"
     assert "the unsafe path b'../" in observation.detail

@@ -16,6 +16,7 @@ from codegenie.sandbox import builds
 from codegenie.sandbox.base import DEFAULT_IMAGE
 from codegenie.sandbox.choice import open_sandbox
 from codegenie.sandbox.recipes import Given, Recipe
+from codegenie.sandbox.returned import keep_in_memory
 from tests.engines.nested import CannotNest, nested_engine
 from tests.engines.tls import tls_listener, write_certificates
 from tests.sandbox import test_box
@@ -86,13 +87,13 @@ def test_the_whole_run(over_tls, cli):
     assert cli("verify").lines[0]["chain_head"] == untouched["chain_head"]
 
 
-def test_a_large_transfer_arrives_whole_both_ways(sandbox, tmp_path):
+def test_a_large_transfer_arrives_whole_both_ways(sandbox):
     big = random.Random(0).randbytes(64 * 2**20)
     files = {f"small/{n}": Entry.of(b"%d" % n) for n in range(2000)} | {"big": Entry.of(big)}
-    with sandbox.box(DEFAULT_IMAGE, Limits(), 2**27) as box, open(tmp_path / "pack", "wb") as pack:
+    with sandbox.box(DEFAULT_IMAGE, Limits(), 2**27) as box:
         box.put(box.places.repo, files)
         assert box.run("mkdir copy; cp -r big small copy", {}, 120).exit_code == 0
-        delta = box.collect(box.places.repo, pack, 2**28)
+        delta = box.collect(box.places.repo, keep_in_memory, 2**28)
     returned = {path: entry.digest for path, entry in delta.items() if entry.kind == "file"}
     assert returned == {f"copy/{path}": entry.digest for path, entry in files.items()}
 

@@ -7,7 +7,7 @@ from codegenie.core.tree import Entry
 from codegenie.sandbox.base import DEFAULT_IMAGE
 from codegenie.sandbox.box import KEPT_OUTPUT_BYTES
 from codegenie.sandbox.choice import open_sandbox
-from codegenie.sandbox.returned import TooLarge
+from codegenie.sandbox.returned import TooLarge, keep_in_memory
 
 
 @pytest.fixture(scope="module", params=["subprocess", pytest.param("container", marks=pytest.mark.docker)])
@@ -22,15 +22,14 @@ def box(sandbox):
         yield opened
 
 
-def test_files_go_in_and_only_changes_come_back(box, tmp_path):
+def test_files_go_in_and_only_changes_come_back(box):
     big = bytes(range(256)) * 5000 + b"\x10\x11"  # several frames, and the keys that detach a terminal
     files = {"big": big, "same": b"1", "a/gone": b"", "a/mapped": b"1", "run.sh": b"#!/bin/sh\ncp big copy"}
     box.put(box.places.repo, {path: Entry.of(content) for path, content in files.items()})
     through_mmap = "import mmap; f = open('a/mapped', 'r+b'); m = mmap.mmap(f.fileno(), 0); m[0] += 1"
     script = f'./run.sh; rm a/gone; mkdir empty; ln -s "$PWD/same" a/link; python -c "{through_mmap}"'
     assert box.run(script, {}, 30).stderr == b""
-    with open(tmp_path / "pack", "wb") as pack:
-        delta = box.collect(box.places.repo, pack, 2**23)
+    delta = box.collect(box.places.repo, keep_in_memory, 2**23)
     found = {path: entry and (entry.kind, entry.read()) for path, entry in delta.items()}
     assert found == {
         "copy": ("file", big),
@@ -39,6 +38,36 @@ def test_files_go_in_and_only_changes_come_back(box, tmp_path):
         "a/link": ("link", b"../same"),
         "empty": ("dir", b""),
     }
+
+
+def changes_after(box, names, script):
+    box.put(box.places.repo, {name: Entry.of(name.encode()) for name in names})
+    assert box.run(script, {}, 30).stderr == b""
+    return box.collect(box.places.repo, keep_in_memory, 2**23)
+
+
+def test_permission_bits_come_back_as_the_command_left_them(box):
+    script = "chmod 600 private; chmod 0 locked; chmod 4750 tool; chmod 644 same; mkdir -m 500 empty"
+    script += "; echo new > new; chmod 200 new"
+    delta = changes_after(box, ["private", "locked", "tool", "same"], script)
+    modes = {path: entry.mode for path, entry in delta.items()}
+    assert modes == {"private": 0o600, "locked": 0, "tool": 0o750, "empty": 0o500, "new": 0o200}
+    assert {path for path, entry in delta.items() if entry.written is None} == {"private", "locked", "tool"}
+    assert delta["locked"].read() == b"locked"
+
+
+def test_writes_are_ranked_by_their_times(box):
+    steps = [
+        "printf rewritten > rewritten",  # at once, and with the content that it had
+        "sleep 0.05; echo > second; touch -r second twin",
+        "mv first-laid moved; cp -p last-laid copied",
+        "touch -t 200101010000 old; touch -t 199001010000 older; touch -t 240001010000 future",
+    ]
+    names = ["first-laid", *(f"filler/{number}" for number in range(500)), "last-laid", "rewritten"]
+    delta = changes_after(box, names, "; ".join(steps))
+    ranks = {path: entry.written for path, entry in delta.items() if entry}
+    before = {"older": -2, "old": -1, "moved": 0, "copied": 0}
+    assert ranks == before | {"rewritten": 1, "second": 2, "twin": 2, "future": 3}
 
 
 def test_a_command_gets_a_clean_environment_and_reports_how_it_ended(box, monkeypatch):

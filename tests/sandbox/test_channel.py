@@ -1,4 +1,3 @@
-import io
 from contextlib import suppress
 
 import pytest
@@ -6,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codegenie.sandbox.channel import ENGINE_HEADER, HEADER, MAX_FRAME, Broken, Decoder, encode
-from codegenie.sandbox.returned import TooLarge, read_delta
+from codegenie.sandbox.frames import ENTRY_HEAD
+from codegenie.sandbox.returned import MAX_FOLDERS, TooLarge, keep_in_memory, read_delta
 
 frames = st.lists(
     st.tuples(st.binary(min_size=1, max_size=1), st.binary(max_size=40)), min_size=1, max_size=5
@@ -52,32 +52,63 @@ def test_an_oversized_frame_is_refused_from_its_header():
 names = st.lists(st.sampled_from([b"a", b"b", b"..", b".", b"", b"\xff", b"\0"]), min_size=1, max_size=3).map(
     b"/".join
 )
-entries = st.tuples(st.sampled_from([b"f", b"x", b"l", b"d", b"-", b"c"]), names, st.binary(max_size=8))
+times = st.none() | st.integers(-3, 3) | st.integers(-(2**127), 2**127 - 1)
+marks = st.sampled_from([b"f", b"x", b"l", b"d", b"-", b"c"])
+entries = st.tuples(marks, names, st.binary(max_size=8), st.integers(0, 2**16 - 1), times)
 
 
 def listing(items):
-    for mark, name, content in items:
-        yield b"E", mark + len(content).to_bytes(8) + name
+    for mark, name, content, mode, time in items:
+        time_field = (time or 0).to_bytes(16, signed=True)
+        yield b"E", ENTRY_HEAD.pack(mark, len(content), mode, time is not None, time_field) + name
         yield from ((b"D", part) for part in pieces(content, 3))
     yield b".", b""
 
 
 @given(st.lists(entries, max_size=4))
 def test_whatever_listing_is_accepted_is_safe_bounded_and_faithful(items):
-    pack = io.BytesIO()
+    kept = []
+
+    def keep(chunks):
+        kept.append(keep_in_memory(chunks))
+        return kept[-1]
+
     try:
-        delta = read_delta(listing(items).__next__, pack, "pack", 12)
+        delta = read_delta(listing(items).__next__, keep, 12)
     except (Broken, TooLarge):
         delta, items = {}, []
-    assert pack.tell() <= 12
+    assert sum(entry.size for entry in kept) <= 12
     assert len(delta) == len(items)
-    for (_, name, content), (path, entry) in zip(items, delta.items(), strict=True):
+    for (_, name, content, _, _), (path, entry) in zip(items, delta.items(), strict=True):
         assert path.encode(errors="surrogateescape") == name
         assert not {"", ".", ".."} & set(path.split("/"))
-        assert (pack.getvalue()[entry.offset :][: entry.size] if entry else b"") == content
+        assert (entry.read() if entry else b"") == content
+        assert entry is None or 0 <= entry.mode <= 0o777
 
 
 @given(st.dictionaries(st.text("ab é", min_size=1, max_size=4), st.binary(max_size=8), max_size=4))
 def test_an_honest_listing_is_accepted(files):
-    items = [(b"f", name.encode(), content) for name, content in files.items()]
-    assert set(read_delta(listing(items).__next__, io.BytesIO(), "pack", 32)) == set(files)
+    items = [(b"f", name.encode(), content, 0o644, 0) for name, content in files.items()]
+    assert set(read_delta(listing(items).__next__, keep_in_memory, 32)) == set(files)
+
+
+@given(st.lists(times, max_size=8))
+def test_times_become_ranks_that_keep_their_order_and_nothing_else(sent):
+    items = [(b"f", b"%d" % number, b"", 0o7644, time) for number, time in enumerate(sent)]
+    returned = read_delta(listing(items).__next__, keep_in_memory, 0).values()
+    distinct = set(sent) - {None}
+    for time, entry in zip(sent, returned, strict=True):
+        assert entry.mode == 0o644
+        if time is None:
+            assert entry.written is None
+        elif time >= 0:
+            assert entry.written == sum(0 <= other <= time for other in distinct)
+        else:
+            assert entry.written == -sum(time < other < 0 for other in distinct)
+
+
+def test_a_listing_is_refused_as_soon_as_it_names_too_many_folders():
+    deep = ((b"f", b"%d/" % number + b"a/" * 499 + b"file", b"", 0o644, 0) for number in range(1000))
+    with pytest.raises(TooLarge, match="folders"):
+        read_delta(listing(deep).__next__, keep_in_memory, 0)
+    assert 1000 - len(list(deep)) == MAX_FOLDERS // 500 + 1
