@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from codegenie.benches.bench import BenchReading, try_reading
 from codegenie.benches.catalog import BUNDLED
 from codegenie.benches.config import read_bench_config
-from codegenie.benches.signing import sign_command
+from codegenie.benches.signing import mismatches, sign_command
 from codegenie.core.errors import BenchInvalid, CodegenieError
 from codegenie.core.files import read_toml
 from codegenie.core.record import BenchRunReport, Isolation
@@ -60,6 +61,12 @@ class Commands:
         words = ["regrade", str(sequence or like.sequence), *self._allow_build(like.isolation_class)]
         return self._line(words, _placement(like))
 
+    def refresh(self, record: BenchRunReport, needs_rerun: bool) -> str:
+        """The cheapest way to current evidence."""
+        if record.complete and not needs_rerun:
+            return f"Regrade the stored answers, which does not run the SUT: `{self.regrade(record)}`"
+        return f"Rerun the SUT; answers that still hold come from the cache: `{self.rerun(record)}`"
+
     def _allow_build(
         self, isolation: Isolation, sut: str | None = None, *, or_default: bool = False
     ) -> list[str]:
@@ -81,6 +88,11 @@ class Commands:
             words += [flag, str(value)] if str(value) not in _DEFAULTS[flag] else []
         line = shlex.join(["codegenie", *words])
         return line if self.signed else f"{sign_command(self.bench)} && {line}"
+
+
+def is_signed(bench: BenchReading) -> bool:
+    """Whether the bench's cases are the signed ones."""
+    return not try_reading(lambda: mismatches(bench.folder, list(bench.cases)))
 
 
 def _placement(record: BenchRunReport) -> dict[str, object]:

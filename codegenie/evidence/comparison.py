@@ -1,21 +1,19 @@
-"""Two runs of one bench, paired by case. Pure."""
+"""Comparing two runs of one bench, case by case. Nothing here touches the disk."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import mean
 from typing import Literal
 
 from codegenie.core.errors import CodegenieError
 from codegenie.core.record import BenchRunReport, CaseResult
-from codegenie.evidence import paired
+from codegenie.evidence import paired, staleness
 from codegenie.evidence.lists import some_cases
 from codegenie.evidence.repeats import finished
-from codegenie.evidence.staleness import Difference
+from codegenie.evidence.sources import CaseSources, NamedSources, RunSources
 
 Change = Literal["regression", "fix", "lower", "higher", "same", "unfinished"]
-
-_GRADING = ("checks", "expected", "labels", "checks_image")
-_TASK = ("input", "instruction", "wheels")
 
 
 @dataclass(frozen=True)
@@ -27,22 +25,29 @@ class Pair:
 
     @property
     def difference(self) -> float:
-        """B's score less A's. Averaging the same repeats in another order must not look like a change."""
+        """B's score less A's. It is rounded, so that repeats averaged in another order show no change."""
         return round(self.b.score - self.a.score, 12)
 
-    @property
+    @cached_property
     def change(self) -> Change:
-        """A case that one run could not finish is neither a regression nor a fix."""
-        if not all(map(finished, (*self.a.attempts, *self.b.attempts))):
+        """What became of the case. One that a run could not finish is neither a regression nor a fix."""
+        attempts = self.a.attempts + self.b.attempts
+        if not all(finished(attempt) for attempt in attempts):
             return "unfinished"
-        if self.a.passed != self.b.passed:
-            return "regression" if self.a.passed else "fix"
-        return "lower" if self.difference < 0 else "higher" if self.difference > 0 else "same"
+        if self.a.passed and not self.b.passed:
+            return "regression"
+        if self.b.passed and not self.a.passed:
+            return "fix"
+        if self.difference < 0:
+            return "lower"
+        if self.difference > 0:
+            return "higher"
+        return "same"
 
 
 @dataclass(frozen=True)
 class Figures:
-    """Over the cases that both runs finished. Differences are B less A."""
+    """The statistics of the cases that both runs finished. A difference is B's score less A's."""
 
     case_count: int
     changed_count: int
@@ -55,10 +60,12 @@ class Figures:
 
     @property
     def conclusion(self) -> Literal["better", "worse", "inconclusive"]:
-        """What the test shows of B."""
+        """What the permutation test shows of run B."""
         if self.p_value >= paired.ALPHA or not self.mean_difference:
             return "inconclusive"
-        return "better" if self.mean_difference > 0 else "worse"
+        if self.mean_difference > 0:
+            return "better"
+        return "worse"
 
 
 @dataclass(frozen=True)
@@ -87,20 +94,22 @@ def compare(a: BenchRunReport, b: BenchRunReport) -> Comparison:
             f"{both} are of different benches: {a.task_class} and {b.task_class}.",
             "Choose two runs of one bench: see `codegenie runs`.",
         )
-    in_a, in_b = ({case.case_id: case for case in run.per_case} for run in (a, b))
-    pairs = tuple(Pair(case, in_b[name]) for name, case in in_a.items() if name in in_b)
-    if not (usable := [pair for pair in pairs if pair.change != "unfinished"]):
-        raise CodegenieError(
-            f"{both} have no case {'that both finished' if pairs else 'in common'}.",
-            "Run both on the same cases, to the end.",
-        )
+    in_a = {case.case_id: case for case in a.per_case}
+    in_b = {case.case_id: case for case in b.per_case}
+    pairs = tuple(Pair(case, in_b[case_id]) for case_id, case in in_a.items() if case_id in in_b)
+    remedy = "Run both on the same cases, to the end."
+    if not pairs:
+        raise CodegenieError(f"{both} have no case in common.", remedy)
+    finished_pairs = [pair for pair in pairs if pair.change != "unfinished"]
+    if not finished_pairs:
+        raise CodegenieError(f"{both} have no case that both finished.", remedy)
     return Comparison(
         a,
         b,
         pairs,
-        _figures(usable),
-        only_in_a=tuple(name for name in in_a if name not in in_b),
-        only_in_b=tuple(name for name in in_b if name not in in_a),
+        _figures(finished_pairs),
+        only_in_a=tuple(case_id for case_id in in_a if case_id not in in_b),
+        only_in_b=tuple(case_id for case_id in in_b if case_id not in in_a),
         grading_differences=tuple(_grading_differences(a, b, pairs)),
         other_differences=tuple(_other_differences(a, b, pairs)),
     )
@@ -110,7 +119,7 @@ def _figures(pairs: Sequence[Pair]) -> Figures:
     differences = [pair.difference for pair in pairs]
     return Figures(
         case_count=len(pairs),
-        changed_count=sum(map(bool, differences)),
+        changed_count=sum(difference != 0 for difference in differences),
         mean_a=mean(pair.a.score for pair in pairs),
         mean_b=mean(pair.b.score for pair in pairs),
         mean_difference=round(mean(differences), 12),
@@ -121,18 +130,22 @@ def _figures(pairs: Sequence[Pair]) -> Figures:
 
 
 def _grading_differences(a: BenchRunReport, b: BenchRunReport, pairs: Sequence[Pair]) -> Iterator[str]:
-    for name in _differing(a.sources, b.sources):
-        if not name.startswith("sut"):
-            yield Difference(name, "changed").label
-    yield from _case_sources(pairs, _GRADING)
+    of_a = RunSources.from_record(a.sources)
+    of_b = RunSources.from_record(b.sources)
+    for difference in staleness.rubric_differences(of_a.rubric, of_b.rubric):
+        yield difference.label
+    for difference in staleness.keyed_differences(of_a.unknown, of_b.unknown):
+        yield difference.label
+    yield from _differences_in_cases(pairs, _own_grading)
     if a.rubric_timeout_s != b.rubric_timeout_s:
         yield f"the rubric's timeout ({a.rubric_timeout_s:g} s, then {b.rubric_timeout_s:g} s)"
 
 
 def _other_differences(a: BenchRunReport, b: BenchRunReport, pairs: Sequence[Pair]) -> Iterator[str]:
-    yield from _case_sources(pairs, _TASK)
-    if limited := [pair.a.case_id for pair in pairs if pair.a.limits != pair.b.limits]:
-        yield f"the limits of {some_cases(limited)}"
+    yield from _differences_in_cases(pairs, _task_of_any_sut)
+    limited_otherwise = [pair.a.case_id for pair in pairs if pair.a.limits != pair.b.limits]
+    if limited_otherwise:
+        yield f"the limits of {some_cases(limited_otherwise)}"
     if a.isolation_class != b.isolation_class:
         yield f"the isolation ({a.isolation_class}, then {b.isolation_class})"
     elif a.engine.runtime != b.engine.runtime:
@@ -141,11 +154,19 @@ def _other_differences(a: BenchRunReport, b: BenchRunReport, pairs: Sequence[Pai
         yield f"the repeats ({a.repeats}, then {b.repeats}), all of which a case must pass"
 
 
-def _case_sources(pairs: Sequence[Pair], names: Sequence[str]) -> Iterator[str]:
-    for name in names:
-        if ids := [pair.a.case_id for pair in pairs if pair.a.sources.get(name) != pair.b.sources.get(name)]:
-            yield Difference(name, "changed", tuple(ids)).label
+def _own_grading(sources: CaseSources) -> NamedSources:
+    return replace(sources.grading, regraded_instruction=None, regraded_wheels=None)
 
 
-def _differing(a: Mapping[str, str], b: Mapping[str, str]) -> list[str]:
-    return sorted(name for name in a.keys() | b.keys() if a.get(name) != b.get(name))
+def _task_of_any_sut(sources: CaseSources) -> NamedSources:
+    """The task without what comes with the SUT, and without the limits, which are compared as applied."""
+    return replace(sources.task.with_known_solver(), sut_image=None, prepared_answer=None, limits=None)
+
+
+def _differences_in_cases(pairs: Sequence[Pair], part_of: Callable[[CaseSources], NamedSources]) -> list[str]:
+    by_case = {}
+    for pair in pairs:
+        in_a = part_of(CaseSources.from_record(pair.a.sources))
+        in_b = part_of(CaseSources.from_record(pair.b.sources))
+        by_case[pair.a.case_id] = list(staleness.named_differences(in_a, in_b))
+    return [difference.label for difference in staleness.merged_over_cases(by_case)]

@@ -101,7 +101,7 @@ def not_stale(evidence: Evidence) -> str | None:
     record, staleness = evidence.record, evidence.staleness
     if not staleness.changed:
         return None
-    remedy = staleness.remedy(record, evidence.commands)
+    remedy = evidence.commands.refresh(record, staleness.needs_rerun)
     return f"Run {record.sequence} is stale: {staleness.what_changed()}. {remedy}"
 
 
@@ -170,7 +170,7 @@ def nothing_blocks(evidence: Evidence, tier: str) -> str | None:
     """No execution had a blocking failure, at any tier."""
     cases: dict[str, list[str]] = {}
     for case in evidence.cases:
-        for code in case.blocking():
+        for code in case.blocking_codes():
             cases.setdefault(code, []).append(case.result.case_id)
     if not cases:
         return None

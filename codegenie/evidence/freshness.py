@@ -8,7 +8,8 @@ from codegenie.core.record import BenchRunReport
 from codegenie.evidence.chain import Chain
 from codegenie.evidence.commands import Commands
 from codegenie.evidence.lists import some_cases
-from codegenie.evidence.staleness import Staleness, Unreachable
+from codegenie.evidence.sources import Unreachable
+from codegenie.evidence.staleness import Staleness
 
 
 def newest_record(chain: Chain, task_class: str) -> BenchRunReport | None:
@@ -30,7 +31,7 @@ def findings(
     run = f"Run {record.sequence} ({record.sut.name})"
     if staleness.changed:
         problem = f"{run} is stale: {staleness.what_changed()}."
-        yield LintFinding("stale", file, problem, staleness.remedy(record, commands))
+        yield LintFinding("stale", file, problem, commands.refresh(record, staleness.needs_rerun))
     for why, sources in staleness.what_is_unreadable().items():
         problem = f"{run} may be stale. Unreadable: {sources}."
         yield LintFinding(

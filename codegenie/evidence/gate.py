@@ -16,14 +16,15 @@ from codegenie.evidence.commands import Commands
 from codegenie.evidence.conditions import Evidence
 from codegenie.evidence.executions import pool
 from codegenie.evidence.lists import listed, some_cases
-from codegenie.evidence.staleness import Current, compare
+from codegenie.evidence.sources import TodaysSources
+from codegenie.evidence.staleness import staleness_of
 from codegenie.evidence.tiers import DEFAULT_THRESHOLDS, Tiers
 
 
 def gather(
     chain: Chain,
     record: BenchRunReport,
-    current: Current,
+    current: TodaysSources,
     minimums: Mapping[str, int],
     tiers: Tiers,
     commands: Commands,
@@ -43,8 +44,8 @@ def gather(
         for link in verified
         if (link.task_class, link.sut_digest) == (record.task_class, record.sut_digest)
     )
-    cases = [c for c in pool(record, related, current.answer_sources) if c.result.case_id in current.cases]
-    return Evidence(record, cases, compare(record, current), minimums, tiers, commands)
+    cases = [c for c in pool(record, related) if c.result.case_id in current.case_ids]
+    return Evidence(record, cases, staleness_of(record, current), minimums, tiers, commands)
 
 
 def decide(evidence: Evidence, target: str) -> PromotionVerdict:

@@ -63,7 +63,7 @@ def case_result(case: PlannedCase, attempts: Sequence[GradedAttempt | ErroredAtt
         input_tokens=sum(attempt.input_tokens for attempt in attempts),
         output_tokens=sum(attempt.output_tokens for attempt in attempts),
         limits=case.job.limits,
-        sources=dict(case.sources),
+        sources=case.sources.as_record(),
         solve_key=case.solve_key,
         plan_key=case.plan_key,
         attempts=tuple(attempts),

@@ -1,57 +1,77 @@
 """Planning a regrade: a record's answers, today's checks and rubric."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from codegenie.benches.bench import Bench
+from codegenie.benches.cases import Case
 from codegenie.benches.suts import Sut
-from codegenie.core.digests import value_digest
 from codegenie.core.errors import CodegenieError
-from codegenie.core.tree import tree_digest
+from codegenie.core.record import BenchRunReport, CaseResult
+from codegenie.evidence.sources import CaseSources, RunSources, TaskSources
 from codegenie.grading.answer import ANSWER_FILES, MANIFEST
 from codegenie.grading.job import GradeJob
 from codegenie.runner.plan import Caps, Plan, Stored, plan_case
-from codegenie.runner.sources import ANSWER_SOURCES, answer_part, case_sources, rubric_sources
+from codegenie.runner.sources import IdentifyImage, grading_sources, rubric_sources, task_sources
 from codegenie.sandbox.base import Sandbox
 
 
 def plan_regrade(sandbox: Sandbox, bench: Bench, stored: Stored, caps: Caps) -> Plan:
-    """Cases that are gone are left out. What decided each answer is carried over, stale or not."""
-    record, today = stored.record, {case.id: case for case in bench.cases}
+    """Plan the grading of a record's answers. Cases that the bench has lost are left out."""
+    record = stored.record
     if record.isolation_class != sandbox.isolation:
         raise CodegenieError(
             f"Run {record.sequence} used {record.isolation_class} isolation, and a record has only one kind.",
             f"Give --isolation {record.isolation_class}, or run the SUT again.",
         )
-    results = [result for result in record.per_case if result.case_id in today]
+    todays_cases = {case.id: case for case in bench.cases}
+    results = [result for result in record.per_case if result.case_id in todays_cases]
     if not results:
         raise CodegenieError(
             f"No case of run {record.sequence} is still in {bench.folder}.", "Run the SUT again."
         )
-    if moved := [r.case_id for r in results if r.sources["input"] != tree_digest(today[r.case_id].input)]:
-        raise CodegenieError(
-            f"The answers of run {record.sequence} no longer fit: the input of {', '.join(moved)} changed.",
-            "Run the SUT again. With the cache, only the changed cases run.",
-        )
-    sut, of_rubric = Sut(record.sut), rubric_sources(bench.rubric, sandbox.identify)
+    _require_same_inputs(record, results, todays_cases)
+
+    rubric = rubric_sources(bench.rubric, sandbox.identify)
+    rubric_digest = rubric.digest
     planned = []
     for result in results:
-        case = today[result.case_id]
-        sources = _mixed(result.sources, case_sources(case, sut, sandbox.identify))
+        case = todays_cases[result.case_id]
+        sources = _regraded_sources(CaseSources.from_record(result.sources), case, sandbox.identify)
         job = GradeJob(case, bench.rubric, result.limits, caps.for_rubric(result.limits))
-        planned.append(plan_case(job, sources, result.solve_key, value_digest(of_rubric)))
-    of_sut = {name: digest for name, digest in record.sources.items() if name.startswith("sut/")}
-    return Plan(bench, sut, tuple(planned), record.repeats, caps, of_sut, of_rubric, stored)
+        planned.append(plan_case(job, sources, result.solve_key, rubric_digest))
+    run_sources = replace(RunSources.from_record(record.sources), rubric=rubric)
+    return Plan(bench, Sut(record.sut), tuple(planned), record.repeats, caps, run_sources, stored)
 
 
-def _mixed(then: Mapping[str, str], now: Mapping[str, str]) -> dict[str, str]:
-    """What decided the answer then, and what decides the grade now."""
-    sources = {name: digest for name, digest in now.items() if name not in ANSWER_SOURCES} | answer_part(then)
+def _require_same_inputs(
+    record: BenchRunReport, results: Sequence[CaseResult], todays_cases: Mapping[str, Case]
+) -> None:
+    """An answer is a set of changes to one input, and cannot be laid over another."""
+    changed = []
+    for result in results:
+        recorded = TaskSources.from_record(result.sources)
+        today = task_sources(todays_cases[result.case_id])
+        if recorded.input != today.input:
+            changed.append(result.case_id)
+    if changed:
+        raise CodegenieError(
+            f"The answers of run {record.sequence} no longer fit: the input of {', '.join(changed)} changed.",
+            "Run the SUT again. With the cache, only the changed cases run.",
+        )
+
+
+def _regraded_sources(recorded: CaseSources, case: Case, identify: IdentifyImage) -> CaseSources:
+    """The recorded sources with today's grading. What decided the answer is carried over, stale or not."""
+    grading = grading_sources(case, identify)
+    todays_task = task_sources(case)
     # The grading sees these two as well. A grade made with other ones must never pass for the original.
-    for name in ("instruction", "wheels"):
-        if then[name] != now[name]:
-            sources[f"regraded_{name}"] = now[name]
-    return sources
+    if todays_task.instruction != recorded.task.instruction:
+        grading = replace(grading, regraded_instruction=todays_task.instruction)
+    if todays_task.wheels != recorded.task.wheels:
+        grading = replace(grading, regraded_wheels=todays_task.wheels)
+    return replace(recorded, grading=grading)
 
 
 def restore_answer(stored: Stored, attempt: str, folder: Path) -> None:

@@ -14,7 +14,6 @@ from codegenie import __version__
 from codegenie.benches.bench import Bench, load_bench
 from codegenie.benches.catalog import find_bench
 from codegenie.benches.suts import Sut, find_sut
-from codegenie.core.digests import value_digest
 from codegenie.core.errors import CodegenieError
 from codegenie.core.log import event
 from codegenie.core.record import BenchRunReport, CaseResult, Isolation
@@ -114,9 +113,9 @@ class Runner:
             task_class=plan.bench.task_class.name,
             harness_version=__version__,
             sut=plan.sut.ref,
-            sut_digest=value_digest(dict(plan.sut_sources)),
-            rubric_digest=value_digest(dict(plan.rubric_sources)),
-            sources={**plan.sut_sources, **plan.rubric_sources},
+            sut_digest=plan.sources.sut.digest,
+            rubric_digest=plan.sources.rubric.digest,
+            sources=plan.sources.as_record(),
             started_at=started,
             ended_at=datetime.now(UTC),
             per_case=cases,

@@ -1,88 +1,132 @@
-"""The digest of everything that a result depends on. Cache keys and staleness are both built on these."""
+"""Hashing a loaded SUT, rubric and case into the values of `evidence/sources.py`."""
 
 from collections.abc import Callable, Mapping
-from functools import cache
+from dataclasses import replace
 
 from codegenie.benches.bench import BenchRubric
 from codegenie.benches.cases import Case
+from codegenie.benches.config import GatewayConfig
 from codegenie.benches.suts import Prepared, Sut
+from codegenie.core import versions
 from codegenie.core.digests import value_digest
-from codegenie.core.tree import Tree, printable, scan, tree_digest
-from codegenie.sandbox.assets import PACKAGE, SHIPPED
+from codegenie.core.score import Severity
+from codegenie.core.tree import Tree, printable, tree_digest
+from codegenie.evidence.sources import (
+    CaseSources,
+    GradingSources,
+    RubricSettings,
+    RubricSources,
+    SutSources,
+    TaskSources,
+    version_digest,
+)
 from codegenie.sandbox.base import RUBRIC_IMAGE, ImageSpec
 
-Identify = Callable[[ImageSpec], str]
+# Gives the digest of an image's recipe, without building the image.
+IdentifyImage = Callable[[ImageSpec], str]
 
-# The sources of a case that decide the SUT's answer. A change to any other needs only a regrade.
-ANSWER_SOURCES = ("input", "instruction", "wheels", "limits", "sut_image", "prepared_answer")
+# Every other field of a case is a label, so a new field cannot be forgotten.
 _NOT_LABELS = {
+    # These are sources of their own.
     "instruction",
     "wheels",
     "limits",
     "checks",
     "image",
+    # These change no result.
     "case_digest",
     "input_path",
     "expected_path",
+    "added_at",
+    "last_validated_at",
 }
-_NOT_LABELS |= {"added_at", "last_validated_at"}
 
 
-def case_sources(case: Case, sut: Sut, identify: Identify) -> dict[str, str]:
-    """What one case contributes."""
-    spec = case.spec
-    sources = {
-        "input": tree_digest(case.input),
-        "instruction": value_digest(spec.instruction),
-        "wheels": value_digest(sorted(spec.wheels)),
-        "limits": value_digest(spec.limits.model_dump()),
-        "checks": value_digest([check.model_dump() for check in spec.checks]),
-        "expected": tree_digest(case.expected),
-        "labels": value_digest(spec.model_dump(exclude=_NOT_LABELS)),
-        "checks_image": identify(case.image),
-    }
+def sut_sources(sut: Sut) -> SutSources:
+    """Hash the SUT's files. Its sut.toml counts as what it says, so a comment there changes nothing."""
+    files = file_digests(sut.files)
     if sut.config:
-        return sources | {"sut_image": identify(sut.image or case.sut_image)}
-    prepared = sut.prepared.get(case.id, Prepared())
-    delta = [
-        [printable(path), e and [e.kind, e.digest, e.executable]]
-        for path, e in sorted(prepared.delta.items())
-    ]
-    return sources | {"prepared_answer": value_digest([delta, prepared.problem])}
+        files["sut.toml"] = value_digest(sut.config.model_dump())
+    else:
+        files["sut.toml"] = value_digest(sut.ref.kind)
+    return SutSources(files)
 
 
-def sut_sources(sut: Sut) -> dict[str, str]:
-    """The SUT's files. Its sut.toml counts as what it says, so a comment there changes nothing."""
-    settings = sut.config.model_dump() if sut.config else sut.ref.kind
-    return _by_file("sut", sut.files) | {"sut/sut.toml": value_digest(settings)}
-
-
-def rubric_sources(rubric: BenchRubric, identify: Identify) -> dict[str, str]:
-    """What grades every case: the rubric's files, its taxonomy and image, and our own grading code."""
-    return _by_file("rubric", rubric.files) | {
-        "taxonomy": value_digest(dict(rubric.taxonomy)),
-        "rubric_gateway": value_digest(rubric.gateway and rubric.gateway.model_dump()),
-        "rubric_image": identify(RUBRIC_IMAGE),
-        "grader": _grader(),
-    }
-
-
-def answer_part(sources: Mapping[str, str]) -> dict[str, str]:
-    """Those of a case's sources that decide the answer."""
-    return {name: digest for name, digest in sources.items() if name in ANSWER_SOURCES}
-
-
-def task_digest(of_sut: Mapping[str, str], of_case: Mapping[str, str]) -> str:
-    """A SUT and what it is given. Without the image, which differs between machines that share cassettes."""
-    return value_digest([dict(of_sut), [of_case[name] for name in ("input", "instruction", "wheels")]])
-
-
-def _by_file(prefix: str, files: Tree) -> dict[str, str]:
-    return {f"{prefix}/{printable(path)}": entry.digest for path, entry in files.items()}
-
-
-@cache
-def _grader() -> str:
-    return value_digest(
-        [tree_digest(scan(folder)) for folder in (PACKAGE / "grading", SHIPPED / "images/guard")]
+def rubric_sources(rubric: BenchRubric, identify: IdentifyImage) -> RubricSources:
+    """Hash what grades every case. The built-in rule starts no container, so it has no image."""
+    files = file_digests(rubric.files)
+    if rubric.built_in:
+        return RubricSources(files, RubricSettings(grader_digest()))
+    settings = RubricSettings(
+        grader=grader_digest(),
+        taxonomy=taxonomy_digest(rubric.taxonomy),
+        rubric_gateway=gateway_digest(rubric.gateway),
+        rubric_image=identify(RUBRIC_IMAGE),
     )
+    return RubricSources(files, settings)
+
+
+def case_sources(case: Case, sut: Sut, identify: IdentifyImage) -> CaseSources:
+    """Hash all that one case contributes to a result of this SUT."""
+    task = task_sources(case)
+    if sut.config:
+        image = sut.image or case.sut_image
+        task = replace(task, sut_image=identify(image))
+    else:
+        answer = sut.prepared.get(case.id, Prepared())
+        task = replace(task, prepared_answer=_prepared_digest(answer))
+    return CaseSources(task, grading_sources(case, identify))
+
+
+def task_sources(case: Case) -> TaskSources:
+    """Hash the part of a case's task that is the same for every SUT."""
+    return TaskSources(
+        input=tree_digest(case.input),
+        instruction=value_digest(case.spec.instruction),
+        wheels=value_digest(sorted(case.spec.wheels)),
+        limits=value_digest(case.spec.limits.model_dump()),
+        solver=version_digest(versions.SOLVING),
+    )
+
+
+def grading_sources(case: Case, identify: IdentifyImage) -> GradingSources:
+    """Hash what a case adds to the rubric in deciding a grade."""
+    checks = [check.model_dump() for check in case.spec.checks]
+    return GradingSources(
+        checks=value_digest(checks),
+        expected=tree_digest(case.expected),
+        labels=value_digest(case.spec.model_dump(exclude=_NOT_LABELS)),
+        checks_image=identify(case.image),
+    )
+
+
+def file_digests(files: Tree) -> dict[str, str]:
+    """The digest of each file, by its path as a record can hold it."""
+    return {printable(path): entry.digest for path, entry in files.items()}
+
+
+def grader_digest() -> str:
+    """The source that stands for codegenie's own grading."""
+    return version_digest(versions.GRADING)
+
+
+def taxonomy_digest(taxonomy: Mapping[str, Severity]) -> str:
+    """The digest of a bench's failure codes and their severities. Their descriptions do not count."""
+    return value_digest(dict(taxonomy))
+
+
+def gateway_digest(gateway: GatewayConfig | None) -> str:
+    """The digest of the models that a rubric may call, or of its having none."""
+    if gateway is None:
+        return value_digest(None)
+    return value_digest(gateway.model_dump())
+
+
+def _prepared_digest(answer: Prepared) -> str:
+    changes: list[object] = []
+    for path, entry in sorted(answer.delta.items()):
+        if entry is None:
+            changes.append([printable(path), None])
+        else:
+            changes.append([printable(path), [entry.kind, entry.digest, entry.executable]])
+    return value_digest([changes, answer.problem])

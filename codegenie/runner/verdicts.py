@@ -6,16 +6,15 @@ from pathlib import Path
 from codegenie.benches.bench import read_bench
 from codegenie.benches.declarations import read_registration
 from codegenie.benches.suts import find_sut
-from codegenie.core.digests import value_digest
 from codegenie.core.errors import SutNotFound
 from codegenie.core.record import BenchRunReport, SutRef
 from codegenie.core.verdict import PromotionVerdict
 from codegenie.evidence import gate
 from codegenie.evidence.chain import Chain
-from codegenie.evidence.commands import Commands
+from codegenie.evidence.commands import Commands, is_signed
 from codegenie.evidence.tiers import Tiers
-from codegenie.runner.current import read_current
 from codegenie.runner.sources import sut_sources
+from codegenie.runner.todays_sources import read_todays_sources
 
 
 def verdict_for(
@@ -32,8 +31,11 @@ def verdict_for(
     now, if not where the record says. Raises IncompleteReportForPromotion for an incomplete run.
     """
     minimums = read_registration(bench).min_cases_for_promotion
-    today = read_current(record, bench, sut)
-    evidence = gate.gather(chain, record, today, minimums, tiers, Commands(bench, chain.folder, today.signed))
+    reading = read_bench(bench)
+    today = read_todays_sources(record, reading, sut or record.sut)
+    evidence = gate.gather(
+        chain, record, today, minimums, tiers, Commands(bench, chain.folder, is_signed(reading))
+    )
     evidence = replace(evidence, record=record.model_copy(update={"sut": sut or record.sut}))
     verdict = gate.decide(evidence, target or tiers.next_for(record.task_class, minimums))
     return verdict.model_copy(update={"chain_head": chain.verify()[-1].head})
@@ -52,7 +54,7 @@ def latest_verdict(
             if not (runs := [link for link in runs if link.sut_name == sut]):
                 raise
         else:  # by content first: a folder's name says nothing of what is in it
-            ref, digest = found.ref, value_digest(sut_sources(found))
+            ref, digest = found.ref, sut_sources(found).digest
             same = [link for link in runs if link.sut_digest == digest]
             runs = same or [link for link in runs if link.sut_name == found.ref.name]
     if runs:

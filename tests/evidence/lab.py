@@ -109,5 +109,11 @@ class Lab:
         )
 
 
+def forget_solver(record):
+    """Make a record look like one from before `solver` was a source."""
+    for case in record["per_case"]:
+        del case["sources"]["solver"]
+
+
 def reasons(verdict):
     return "\n".join(verdict["reasons"])

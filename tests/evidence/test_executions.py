@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from codegenie.core import versions
 from codegenie.core.score import reserved
-from tests.evidence.lab import Lab, reasons
+from tests.evidence.lab import Lab, forget_solver, reasons
 
 RUBRIC = "bench/toy/rubric.py"
 
@@ -88,6 +89,26 @@ def test_a_changed_sut_or_task_starts_afresh(lab, path):
     lab.bench.sign()
     lab.run()
     assert counts(lab) == (5, 5)
+
+
+def test_a_raised_solving_version_starts_afresh(lab, monkeypatch):
+    lab.run(c01=0)
+    monkeypatch.setattr(versions, "SOLVING", versions.SOLVING + 1)
+    lab.run()
+    assert counts(lab) == (5, 5)
+
+
+def test_a_failure_in_a_record_without_a_solver_counts_under_the_first_version(lab, monkeypatch):
+    def failed_long_ago(record):
+        forget_solver(record)
+        attempt(record)["execution_id"] = "long ago"
+        attempt(record)["score"].update(passed=False, score=0)
+
+    monkeypatch.setattr(versions, "SOLVING", 1)
+    lab.run()
+    lab.chain_copy(1, failed_long_ago)
+    lab.run()
+    assert counts(lab) == (4, 6)
 
 
 def test_touching_the_rubric_and_regrading_only_the_lucky_run(lab):

@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 import tomlkit
 
+from codegenie.core import versions
 from codegenie.sandbox.subprocesses import SubprocessSandbox
-from tests.evidence.lab import Lab, reasons
+from tests.evidence.lab import Lab, forget_solver, reasons
 from tests.support import FIXED, write
 
 CASE = "bench/toy/cases/c01"
@@ -70,6 +71,53 @@ def test_a_changed_image(lab, monkeypatch, image, remedy):
     assert f"`codegenie {remedy} " in stale["remedy"]
 
 
+@pytest.mark.parametrize(
+    ("stage", "named", "remedy"),
+    [
+        ("SOLVING", "codegenie's solving version of 2 cases (c01, c02) changed", "run"),
+        ("GRADING", "codegenie's grading version changed", "regrade"),
+    ],
+)
+def test_a_raised_version_makes_a_record_stale(lab, monkeypatch, stage, named, remedy):
+    monkeypatch.setattr(versions, stage, getattr(versions, stage) + 1)
+    stale = lint(lab)[2]["stale"]
+    assert stale["problem"] == f"Run 1 (agent) is stale: {named}."
+    assert f"`codegenie {remedy} " in stale["remedy"]
+    lab.paste(stale["remedy"])
+    assert (lab.solved > 2) == (remedy == "run")
+    assert lint(lab) == (0, "fresh", {})
+
+
+@pytest.mark.parametrize(("stage", "solved"), [("SOLVING", 4), ("GRADING", 2)])
+def test_a_raised_version_leaves_the_cache(lab, monkeypatch, stage, solved):
+    assert all(case["cached"] for case in lab.run().cases.values())
+    monkeypatch.setattr(versions, stage, getattr(versions, stage) + 1)
+    assert not any(case["cached"] for case in lab.run().cases.values())
+    assert lab.solved == solved
+
+
+def test_a_record_without_a_solver_needs_a_rerun(lab):
+    lab.chain_copy(1, forget_solver)
+    stale = lint(lab)[2]["stale"]
+    assert stale["problem"].endswith("codegenie's solving version of 2 cases (c01, c02) was not recorded.")
+    assert "`codegenie run " in stale["remedy"]
+    assert lab.cli("compare", "1", "2").code == 0
+
+
+def test_a_regrade_under_another_instruction_never_passes_for_the_original(lab):
+    original = Path(CASE, "case.toml").read_text()
+    edit_case(instruction="Else.")
+    lab.bench.sign()
+    lab.regrade()
+    assert lint(lab)[2]["stale"]["problem"].endswith("stale: the instruction of case c01 changed.")
+    Path(CASE, "case.toml").write_text(original)
+    lab.bench.sign()
+    stale = lint(lab)[2]["stale"]
+    assert stale["problem"].endswith("stale: the regrade's instruction of case c01 changed.")
+    lab.paste(stale["remedy"])
+    assert lint(lab) == (0, "fresh", {})
+
+
 def test_what_is_no_change(lab):
     edit_case(last_validated_at="2027-01-01")
     path = Path(CASE, "case.toml")
@@ -120,8 +168,9 @@ def test_an_unreadable_source_hides_no_change_in_another(lab):
     assert found["stale"]["problem"].endswith("stale: the input of case c01 changed.")
 
 
-def test_a_source_of_an_unknown_kind_is_never_fresh(lab):
-    lab.chain_copy(1, lambda record: record["sources"].update(weights="blake3:0"))
+@pytest.mark.parametrize("holder", [lambda record: record, lambda record: record["per_case"][0]])
+def test_a_source_of_an_unknown_kind_is_never_fresh(lab, holder):
+    lab.chain_copy(1, lambda record: holder(record)["sources"].update(weights="blake3:0"))
     _, state, found = lint(lab)
     assert (state, "the weights" in found["unreadable"]["problem"]) == ("unreadable", True)
 

@@ -46,17 +46,19 @@ def lint(
 
 
 def _evidence(chain: "Chain", bench: Path) -> "tuple[list[LintFinding], str, int | None]":
+    from codegenie.benches.bench import read_bench
     from codegenie.evidence import freshness
-    from codegenie.evidence.commands import Commands
-    from codegenie.evidence.staleness import compare
-    from codegenie.runner.current import read_current
+    from codegenie.evidence.commands import Commands, is_signed
+    from codegenie.evidence.staleness import staleness_of
+    from codegenie.runner.todays_sources import read_todays_sources
 
     record = freshness.newest_record(chain, bench.name)
     if record is None:
         return [], "none", None
-    today = read_current(record, bench)
-    staleness, file = compare(record, today), chain.folder / chain.find(record.chain_head).name
-    found = freshness.findings(record, file, staleness, Commands(bench, chain.folder, today.signed))
+    reading = read_bench(bench)
+    today = read_todays_sources(record, reading, record.sut)
+    staleness, file = staleness_of(record, today), chain.folder / chain.find(record.chain_head).name
+    found = freshness.findings(record, file, staleness, Commands(bench, chain.folder, is_signed(reading)))
     return list(found), staleness.state, record.sequence
 
 
