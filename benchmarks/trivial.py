@@ -1,34 +1,25 @@
-"""The trivial case: the SUT writes a file, one command check reads it, a rubric scores it."""
+"""The trivial case: the SUT writes a file, one command check reads it, a rubric may score it."""
 
 import os
 import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.timing import CODEGENIE, Usage, timed
-from codegenie.benches.signing import sign
+from codegenie.benches.drafts import BenchDraft, CaseDraft, RubricDraft
+from codegenie.benches.writer import write_bench
+from codegenie.core.case import CommandCheck
+from codegenie.core.tree import scan
 
 CONCURRENCY = 4
 SUT = "echo done > answer.txt"
 CHECK = "grep -q done answer.txt"
 
-_BENCH = {
-    "registration.py": "register_task_class('trivial')",
-    "breakdown_keys.py": "class BreakdownKey: ...",
-    "failure_modes.yaml": "{}",
-    "rubric.py": "def score(case, output):\n"
-    "    passed = output['checks']['read']['passed']\n"
-    "    return {'passed': passed, 'score': float(passed)}",
-}
-_CASE = f"""
-task_class = "trivial"
-instruction = "Write answer.txt."
-disposition = "positive"
-difficulty = "easy"
-source = "curated"
-curation_class = "held-out"
-added_at = 2026-12-25
-last_validated_at = 2026-12-25
-checks = [{{ name = "read", kind = "command", command = "{CHECK}" }}]
+_RUBRIC = """\
+def score(case, output):
+    passed = output["checks"]["read"]["passed"]
+    return {"passed": passed, "score": float(passed)}
 """
 
 
@@ -39,16 +30,32 @@ def write(root: Path, files: dict[str, str]) -> None:
         (root / name).write_text(text)
 
 
-def run(cases: int, files: int = 1, file_bytes: int = 10) -> Usage:
-    """Time an uncached `codegenie run` of that many cases, each with that many files of input."""
+def run(cases: int, files: int = 1, file_bytes: int = 10, *, rubric: bool = True) -> Usage:
+    """Time an uncached `codegenie run` of that many cases, each with that many files of input.
+
+    Without `rubric`, the built-in rule scores them.
+    """
+    bench = BenchDraft(name="trivial", readme="The trivial case, many times.\n")
+    if rubric:
+        bench = replace(bench, rubric=RubricDraft(_RUBRIC))
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Path(scratch, "bench", "trivial")
-        write(bench, _BENCH)
-        for case_id in (f"c{number:04}" for number in range(cases)):
-            write(bench / "cases" / case_id, {"case.toml": f'case_id = "{case_id}"{_CASE}'})
-            for number in range(files):
-                text = os.urandom(file_bytes // 2).hex()
-                write(bench / "cases" / case_id / "input", {f"d{number // 100}/f{number}": text})
-        sign(bench)
+        write_bench(Path(scratch, "bench"), bench, _cases(cases, files, file_bytes))
         flags = ["--sut-cmd", SUT, "--concurrency", CONCURRENCY, "--no-cache", "--fail-under", 1]
         return timed([*CODEGENIE, "run", *flags], Path(scratch))
+
+
+def _cases(cases: int, files: int, file_bytes: int) -> Iterator[CaseDraft]:
+    check = CommandCheck(name="read", kind="command", command=CHECK)
+    for case_number in range(cases):
+        # The input waits on disk, since a child's peak memory would count what this process holds.
+        with tempfile.TemporaryDirectory() as scratch:
+            for number in range(files):
+                text = os.urandom(file_bytes // 2).hex()
+                write(Path(scratch), {f"input/d{number // 100}/f{number}": text})
+            yield CaseDraft(
+                case_id=f"c{case_number:04}",
+                instruction="Write answer.txt.",
+                files=scan(Path(scratch)),
+                difficulty="easy",
+                checks=[check],
+            )

@@ -1,33 +1,32 @@
-"""A case from a commit that fixed something and came with its tests."""
+"""Making a case from a commit that fixed something and came with its tests."""
 
 import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
-from datetime import date
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from codegenie.authoring.case_toml import as_toml
 from codegenie.authoring.command import check_command, read_pins
 from codegenie.authoring.message import instruction_from, slug_from
-from codegenie.authoring.outcomes import SortedTests
-from codegenie.authoring.repository import read_commit, require_room
-from codegenie.authoring.scaffold import add_case, free_case_id
+from codegenie.authoring.repository import Commit, read_commit, require_room
+from codegenie.authoring.scaffold import free_case_id
 from codegenie.authoring.split import Split, split_commit
-from codegenie.authoring.trial import CHECK, Trial
+from codegenie.authoring.trial import CHECK, SortedTests, Trial
 from codegenie.benches.bench import read_bench, require
-from codegenie.benches.cases import Case
+from codegenie.benches.cases import Case, case_spec, load_case
+from codegenie.benches.drafts import CaseDraft
 from codegenie.benches.validation import validate
-from codegenie.core.case import BenchCase
+from codegenie.benches.writer import add_cases
+from codegenie.core.case import TestsCheck
 from codegenie.core.errors import CodegenieError
+from codegenie.core.files import MAX_TEXT_BYTES
 from codegenie.core.log import warn
-from codegenie.core.tree import Entry, below, printable
+from codegenie.core.tree import Entry, printable
 from codegenie.runner import Runner
 
 
 @dataclass(frozen=True)
 class Request:
-    """What the author asks for."""
+    """The arguments of `case from-commit`."""
 
     repo: Path
     commit: str
@@ -52,79 +51,92 @@ def case_from_commit(
     with tempfile.NamedTemporaryFile(prefix="codegenie-") as pack:
         commit = read_commit(request.repo, request.commit, pack)
         split = split_commit(commit, request.test_paths)
-        case_id = free_case_id(bench, request.case_id, slug_from(commit.message))
-        fields = _fields(request, split, commit.message)
-        fields = {"case_id": case_id, "task_class": bench.name} | fields | {"commit_sha": commit.sha}
-        check, files = _check(request, split), _files(split)
+        untested = _untested_draft(bench, request, commit, split)
 
-        def draft(tests: SortedTests) -> Case:
-            case = _unsaved(bench / "cases" / case_id, fields | _asking_for(check, tests), files)
-            return reading.complete(case)
+        def case_asking_for(tests: SortedTests) -> Case:
+            draft = _with_tests(untested, request, split, tests)
+            return reading.complete(_unsaved_case(bench, draft))
 
-        draft(SortedTests())  # a bad option is reported before the engine is asked for
+        case_asking_for(SortedTests())  # A bad option is reported before the engine is asked for.
         for note in split.notes:
             warn("authoring.note", note)
-        tests = Trial(runner.sandbox, draft, on_step).measure(request.repeats)
-        toml = as_toml(fields | _asking_for(check, tests))
-        return add_case(bench, case_id, files | {"case.toml": Entry.of(toml)}), tests
+        tests = Trial(runner.sandbox, case_asking_for, on_step).measure(request.repeats)
+        final = _with_tests(untested, request, split, tests)
+        _require_small_case_toml(bench, final)
+        (folder,) = add_cases(bench, [final])
+    return load_case(folder), tests
 
 
-def _fields(request: Request, split: Split, message: str) -> dict[str, Any]:
-    given = request.instruction
-    optional = {
-        "image": request.image,
-        "wheels": request.wheels and read_pins(request.wheels),
-        "solution_removes": _as_text(split.solution_removes),
-    }
-    return {
-        "instruction": instruction_from(message, split) if given is None else given,
-        "disposition": "positive",
-        "difficulty": "medium",
-        "source": "regression-converted",
-        "curation_class": "held-out",
-        "added_at": date.today(),
-        "last_validated_at": date.today(),
-        **{key: value for key, value in optional.items() if value},
-    }
+def _untested_draft(bench: Path, request: Request, commit: Commit, split: Split) -> CaseDraft:
+    """Describe all of the case but its check, which depends on how the tests turn out."""
+    case_id = free_case_id(bench, request.case_id, slug_from(commit.message))
+    wheels = []
+    if request.wheels:
+        wheels = read_pins(request.wheels)
+    _require_utf8(split.solution_removes + split.removed_tests)
+    instruction = request.instruction
+    if instruction is None:
+        instruction = instruction_from(commit.message, split)
+    return CaseDraft(
+        case_id=case_id,
+        instruction=instruction,
+        files=_case_files(split),
+        source="regression-converted",
+        commit_sha=commit.sha,
+        image=request.image,
+        wheels=wheels,
+        solution_removes=split.solution_removes,
+    )
 
 
-def _check(request: Request, split: Split) -> dict[str, Any]:
-    return {
+def _with_tests(draft: CaseDraft, request: Request, split: Split, tests: SortedTests) -> CaseDraft:
+    """Give a draft the check that asks for these tests."""
+    fields = {
         "name": CHECK,
         "kind": "tests",
-        "command": check_command(
-            request.test_cmd, _as_text(split.removed_tests), wheels=bool(request.wheels)
-        ),
+        "command": check_command(request.test_cmd, split.removed_tests, wheels=bool(request.wheels)),
         "required": True,
         "timeout_s": request.timeout_s,
         "protect": split.protect,
     }
+    if tests.left_out:
+        fields["ignore"] = tests.left_out
+    if tests.required:
+        fields["expect"] = tests.required
+    check = validate(TestsCheck, fields, "The new case's check", CodegenieError)
+    # The metadata tells a reader why each test is listed. It decides nothing.
+    metadata = {kind: names for kind, names in asdict(tests).items() if names}
+    metadata.pop("pass_to_pass", None)
+    return replace(draft, metadata=metadata, checks=[check])
 
 
-def _asking_for(check: dict[str, Any], tests: SortedTests) -> dict[str, Any]:
-    """The tables of case.toml. The metadata says why each test is listed, and decides nothing."""
-    lists = {"ignore": tests.left_out, "expect": tests.fail_to_pass + tests.pass_to_pass}
-    why = {kind: names for kind, names in asdict(tests).items() if names and kind != "pass_to_pass"}
-    return {"metadata": why, "checks": [check | {key: names for key, names in lists.items() if names}]}
-
-
-def _files(split: Split) -> dict[str, Entry]:
-    parts = {"input": split.input, "expected/hidden": split.hidden, "expected/solution": split.solution}
-    files = {f"{folder}/{path}": entry for folder, tree in parts.items() for path, entry in tree.items()}
-    require_room(len(files) + 1, sum(entry.size for entry in files.values()))
+def _case_files(split: Split) -> dict[str, Entry]:
+    trees = {"input": split.input, "expected/hidden": split.hidden, "expected/solution": split.solution}
+    files = {}
+    for folder, tree in trees.items():
+        for path, entry in tree.items():
+            files[f"{folder}/{path}"] = entry
+    count = len(files) + 1  # with case.toml
+    require_room(count, sum(entry.size for entry in files.values()))
     return files
 
 
-def _unsaved(folder: Path, fields: dict[str, Any], files: dict[str, Entry]) -> Case:
-    places = {"input_path": folder / "input", "expected_path": folder / "expected"}
-    spec = validate(BenchCase, fields | places, "The new case", CodegenieError)
-    expected = below(files, "expected")
-    return Case(spec, folder, "", below(files, "input"), expected, below(expected, "hidden"))
+def _unsaved_case(bench: Path, draft: CaseDraft) -> Case:
+    folder = bench / "cases" / draft.case_id
+    spec = case_spec(folder, draft.fields(bench.name), "The new case", CodegenieError)
+    return Case.of(spec, folder, digest="", files=draft.files)
 
 
-def _as_text(paths: Sequence[str]) -> Sequence[str]:
-    for path in paths:
+def _require_utf8(deleted_paths: Sequence[str]) -> None:
+    for path in deleted_paths:
         if printable(path) != path:
             problem = f"The commit deletes {printable(path)}, and case.toml can only name files in UTF-8."
             raise CodegenieError(problem, "Choose another commit.")
-    return paths
+
+
+def _require_small_case_toml(bench: Path, draft: CaseDraft) -> None:
+    if len(draft.case_toml(bench.name)) > MAX_TEXT_BYTES:
+        raise CodegenieError(
+            f"The tests' names take more than the {MAX_TEXT_BYTES // 2**20} MiB that case.toml may hold.",
+            "Narrow --test-cmd to the part of the suite that the commit is about.",
+        )

@@ -1,13 +1,14 @@
-"""Running a draft case's checks on both sides of its commit, exactly as a run will."""
+"""Finding the tests that tell a commit from its parent, by running a draft case's checks on both."""
 
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from codegenie.authoring.outcomes import Run, SortedTests, sort_tests
 from codegenie.authoring.split import listed
 from codegenie.benches.cases import Case
 from codegenie.benches.suts import reference_fix
 from codegenie.core.errors import CodegenieError
+from codegenie.core.tree import Delta
 from codegenie.grading import workspace
 from codegenie.grading.checks import run_checks
 from codegenie.grading.results import CheckResult
@@ -15,68 +16,124 @@ from codegenie.runner.plan import Caps
 from codegenie.sandbox.base import Sandbox
 
 CHECK = "commit-tests"
-_CONFIRMATIONS = 3
-_STEADY = "Narrow --test-cmd to steady tests, and let nothing but a test make it fail (no coverage bar)."
-_SETUP = (
+_MAX_CONFIRMATIONS = 3
+_OUTPUT_LINES_SHOWN = 20
+_STEADY_REMEDY = (
+    "Narrow --test-cmd to steady tests, and let nothing but a test make it fail (no coverage bar)."
+)
+_SETUP_REMEDY = (
     "The command must write JUnit XML to $OUT_DIR/junit.xml, and work with no network. Give it what it needs"
     " with --wheels or --image, and more time with --timeout."
 )
 
+TestOutcomes = Mapping[str, str]  # how each test ended in one run of the suite, by its id
+
+
+@dataclass(frozen=True)
+class SortedTests:
+    """The ids of a commit's tests, by how they ended before the fix and after it."""
+
+    fail_to_pass: tuple[str, ...] = ()
+    pass_to_pass: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
+    flaky: tuple[str, ...] = ()
+    failing: tuple[str, ...] = ()
+
+    @property
+    def required(self) -> tuple[str, ...]:
+        """The tests that an answer must pass."""
+        return self.fail_to_pass + self.pass_to_pass
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """The tests that say nothing about an answer, as the reference fix does not always pass them."""
+        return self.skipped + self.flaky + self.failing
+
+
+def sort_tests(before: Sequence[TestOutcomes], after: Sequence[TestOutcomes]) -> SortedTests:
+    """Sort the tests by their outcomes in several runs before the fix and after it."""
+    tests_by_kind = defaultdict(list)
+    for test in sorted(set().union(*after)):
+        tests_by_kind[_kind_of(test, before, after)].append(test)
+    return SortedTests(**{kind: tuple(tests) for kind, tests in tests_by_kind.items()})
+
+
+def _kind_of(test: str, before: Sequence[TestOutcomes], after: Sequence[TestOutcomes]) -> str:
+    """Return the field of SortedTests that a test belongs in."""
+    outcomes = {run.get(test, "absent") for run in after}
+    if outcomes == {"passed"}:
+        # A test tells the two sides apart only if it never passed before the fix.
+        if any(run.get(test) == "passed" for run in before):
+            return "pass_to_pass"
+        return "fail_to_pass"
+    if "passed" in outcomes:
+        return "flaky"
+    if outcomes == {"skipped"}:
+        return "skipped"
+    return "failing"
+
 
 @dataclass(frozen=True)
 class Trial:
-    """`draft` makes the case that asks for the given tests."""
+    """Runs a draft case's checks on a commit and on its parent, exactly as a run will."""
 
     sandbox: Sandbox
-    draft: Callable[[SortedTests], Case]
+    case_asking_for: Callable[[SortedTests], Case]
     on_step: Callable[[str], None]
 
     def measure(self, repeats: int) -> SortedTests:
-        """Sort the tests, and prove that the reference passes the check that follows from them."""
-        case = self.draft(SortedTests())
+        """Sort the tests, and prove that the reference fix passes the check that follows from them."""
+        case = self.case_asking_for(SortedTests())
         self.sandbox.prepare(case.image)
-        before: list[Run] = []
-        after: list[Run] = []
+        before: list[TestOutcomes] = []
+        after: list[TestOutcomes] = []
         for repeat in range(1, repeats + 1):
-            after.append(self._reference(case, f"Testing the commit ({repeat} of {repeats})").tests)
-            before.append(
-                self._run(case, f"Testing its parent ({repeat} of {repeats})", fixed=False)[CHECK].tests
-            )
-            # More runs can only take tests out of that set, so there is no use in going on without any.
+            self.on_step(f"Testing the commit ({repeat} of {repeats})")
+            after.append(self._test_commit(case).tests)
+            self.on_step(f"Testing its parent ({repeat} of {repeats})")
+            before.append(self._test_parent(case).tests)
+            # More runs can only take tests out of fail_to_pass, so it is no use to go on without any.
             _require_difference(sort_tests(before, after))
-        for _ in range(_CONFIRMATIONS):
-            tests = _require_difference(sort_tests(before, after))
-            result = self._reference(self.draft(tests), "Grading the reference fix")
+        for _ in range(_MAX_CONFIRMATIONS):
+            tests = sort_tests(before, after)
+            _require_difference(tests)
+            self.on_step("Grading the reference fix")
+            result = self._test_commit(self.case_asking_for(tests))
             if result.passed:
                 return tests
             after.append(result.tests)
-            if sort_tests(before, after) == tests:  # no further flaky test explains it
+            if sort_tests(before, after) == tests:  # No further flaky test explains the failure.
                 break
-        raise _failure("The commit does not pass a check made of its own passing tests", result, _STEADY)
+        problem = "The commit does not pass a check made of its own passing tests"
+        raise _check_error(problem, result, _STEADY_REMEDY)
 
-    def _reference(self, case: Case, step: str) -> CheckResult:
-        results = self._run(case, step, fixed=True)
+    def _test_parent(self, case: Case) -> CheckResult:
+        return self._run_checks(case, {})[CHECK]
+
+    def _test_commit(self, case: Case) -> CheckResult:
+        results = self._run_checks(case, reference_fix(case).delta)
         for name, result in results.items():
             if name != CHECK and not result.passed:
                 remedy = "Every case gets the checks of bench.toml. Use a bench whose checks suit this code."
-                raise _failure(f"The commit fails the bench's check {name!r}", result, remedy)
+                raise _check_error(f"The commit fails the bench's check {name!r}", result, remedy)
         if "passed" not in results[CHECK].tests.values():
-            raise _failure("No test passes on the commit itself", results[CHECK], _SETUP)
+            raise _check_error("No test passes on the commit itself", results[CHECK], _SETUP_REMEDY)
         return results[CHECK]
 
-    def _run(self, case: Case, step: str, *, fixed: bool) -> Mapping[str, CheckResult]:
-        self.on_step(step)
-        final = workspace.apply(case.input, reference_fix(case).delta if fixed else {})
+    def _run_checks(self, case: Case, delta: Delta) -> Mapping[str, CheckResult]:
+        final = workspace.apply(case.input, delta)
         limits = Caps().applied_to(case.spec.limits)
         return run_checks(self.sandbox, case, limits, final, workspace.changes(case.input, final))
 
 
-def _require_difference(tests: SortedTests) -> SortedTests:
+def _require_difference(tests: SortedTests) -> None:
     if tests.fail_to_pass:
-        return tests
-    kinds = {"fail on the commit": tests.failing, "are skipped": tests.skipped, "are flaky": tests.flaky}
+        return
     facts = [f"{len(tests.pass_to_pass):,} pass on both"]
-    facts += [f"{len(names):,} {words} ({listed(names)})" for words, names in kinds.items() if names]
+    left_out = {"fail on the commit": tests.failing, "are skipped": tests.skipped, "are flaky": tests.flaky}
+    for words, names in left_out.items():
+        if names:
+            facts.append(f"{len(names):,} {words} ({listed(names)})")
     raise CodegenieError(
         f"No test tells the commit from its parent: {'; '.join(facts)}.",
         "A case needs a test that fails before the fix and passes after it. Check that --test-cmd runs the"
@@ -84,8 +141,8 @@ def _require_difference(tests: SortedTests) -> SortedTests:
     )
 
 
-def _failure(problem: str, result: CheckResult, remedy: str) -> CodegenieError:
-    output = (result.stdout + result.stderr).strip().splitlines()[-20:]
-    return CodegenieError(
-        "\n".join([f"{problem}: {result.reason}", *(f"  | {x[:200]}" for x in output)]), remedy
-    )
+def _check_error(problem: str, result: CheckResult, remedy: str) -> CodegenieError:
+    """Make an error that quotes the end of a check's output."""
+    output = (result.stdout + result.stderr).strip().splitlines()
+    quoted = [f"  | {line[:200]}" for line in output[-_OUTPUT_LINES_SHOWN:]]
+    return CodegenieError("\n".join([f"{problem}: {result.reason}", *quoted]), remedy)

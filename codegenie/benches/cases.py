@@ -8,7 +8,13 @@ from typing import Any
 from codegenie.benches.validation import validate
 from codegenie.core.case import BenchCase
 from codegenie.core.digests import case_digest
-from codegenie.core.errors import BenchCaseIDCollision, BenchCaseLoadError, BenchInvalid, BenchNotFound
+from codegenie.core.errors import (
+    BenchCaseIDCollision,
+    BenchCaseLoadError,
+    BenchInvalid,
+    BenchNotFound,
+    CodegenieError,
+)
 from codegenie.core.files import read_toml
 from codegenie.core.tree import Tree, below, scan
 from codegenie.sandbox.base import DEFAULT_IMAGE, ImageSpec
@@ -65,7 +71,7 @@ def load_case(folder: Path) -> Case:
     if folder.is_symlink():
         raise BenchCaseLoadError(f"{folder} is a symlink.", "Replace it with the folder itself.")
     fields = read_toml(folder / "case.toml", BenchCaseLoadError)
-    spec = case_spec(folder, fields, folder / "case.toml")
+    spec = case_spec(folder, fields, folder / "case.toml", BenchCaseLoadError)
     if not spec.input_path.is_dir():
         raise BenchCaseLoadError(
             f"{spec.input_path} is missing.", "Create it. Git keeps it only if it holds a file (.gitkeep)."
@@ -74,20 +80,20 @@ def load_case(folder: Path) -> Case:
     return Case.of(spec, folder, case_digest(folder, files, fields), files)
 
 
-def case_spec(folder: Path, fields: dict[str, Any], origin: Path | str) -> BenchCase:
-    """Validate the fields of a case.toml for the case in `folder`. Errors name `origin`."""
+def case_spec(
+    folder: Path, fields: dict[str, Any], origin: Path | str, error: type[CodegenieError]
+) -> BenchCase:
+    """Validate the fields of case.toml for the case in `folder`. Faults raise `error`, naming `origin`."""
     places = {"input_path": folder / "input", "expected_path": folder / "expected"}
     forbidden = sorted(places.keys() & fields.keys())
     if forbidden:
-        raise BenchCaseLoadError(
+        raise error(
             f"{origin}: {forbidden[0]!r} cannot be set.", "Remove it: the folders are input/ and expected/."
         )
-    spec = validate(BenchCase, fields | places, origin, BenchCaseLoadError)
+    spec = validate(BenchCase, fields | places, origin, error)
     task_class = folder.absolute().parent.parent.name
     if spec.task_class != task_class:
-        raise BenchCaseLoadError(
-            f"{origin} has task_class {spec.task_class!r}.", f'Write task_class = "{task_class}".'
-        )
+        raise error(f"{origin} has task_class {spec.task_class!r}.", f'Write task_class = "{task_class}".')
     return spec
 
 

@@ -194,7 +194,7 @@ def wrong_digests(folder: Path, cases: Sequence[Case]) -> Iterator[LintFinding]:
         yield LintFinding("required-file", index, f"{index} is missing.", f"Write it with {sign}.")
         # That finding covers every case but those that were edited after they were signed.
         cases = [case for case in cases if case.spec.case_digest not in (None, case.digest)]
-    mismatches = try_reading(partial(signing.mismatches, folder, list(cases)))
+    mismatches = try_reading(partial(signing.mismatches, folder, cases))
     if isinstance(mismatches, Fault):
         yield LintFinding("digests", index, mismatches.problem, mismatches.remedy)
         return

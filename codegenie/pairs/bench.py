@@ -1,92 +1,96 @@
-"""Write the selected sides out as an ordinary signed bench, one case a side."""
+"""Writing the selected pairs out as an ordinary signed bench, with one case for each side."""
 
-import json
 import os
 import shutil
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from datetime import date
+from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from filelock import FileLock
 
-from codegenie.benches.signing import sign
-from codegenie.core.tree import scan, tree_digest
+from codegenie.benches.drafts import BenchDraft, CaseDraft, FailureModeDraft, RubricDraft, tree_of
+from codegenie.benches.writer import write_bench
+from codegenie.core.score import Severity
+from codegenie.core.tree import Entry, scan, tree_digest
 from codegenie.pairs.models import SIDES
 from codegenie.pairs.results import Rules
 from codegenie.pairs.rubric import judge
 from codegenie.pairs.rubric.labels import SideName
-from codegenie.pairs.sides import Sides, write_folder
+from codegenie.pairs.sides import Sides
 from codegenie.sandbox.assets import user_cache
 
 TASK_CLASS = "pairs"
-# The same words for every side of every pair.
+# Every side of every pair gets the same words, so that they give no label away.
 INSTRUCTION = (
     "Scan the files in the working directory for security flaws. There may be none. "
     "Write your findings as SARIF 2.1.0 to $OUT_DIR/findings.sarif, and exit 0."
 )
-_KEPT_S = 90 * 86_400
+_KEEP_UNUSED_S = 90 * 86_400
 
 
 def materialise(pairs: Sequence[Sides], rules: Rules, cache: Path) -> Path:
-    """The bench's folder below `cache`, named after its content so that runs in parallel can share it."""
-    files = dict(_bench_files())
-    for sides in pairs:
-        for side in SIDES:
-            files |= {
-                f"cases/{sides.listed.case_id(side)}/{p}": data for p, data in _case(sides, side, rules)
-            }
-    # The cache is usually inside a project, where code that a pointer fetched must not land.
-    root = (cache if all(sides.listed.pair.vendored for sides in pairs) else user_cache()) / "pair-benches"
+    """Write the bench below `cache`, and return its folder.
+
+    The folder is named after its content, so that runs in parallel can share it.
+    """
+    if not all(sides.listed.pair.vendored for sides in pairs):
+        # The cache is usually inside a project, where code that a pointer fetched must not land.
+        cache = user_cache()
+    root = cache / "pair-benches"
     root.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=root) as scratch, FileLock(root / ".lock"):
-        draft = Path(scratch, TASK_CLASS)
-        write_folder(draft, files)
-        sign(draft)
-        digest = tree_digest(scan(draft))
+        fresh = write_bench(Path(scratch), _bench(), _cases(pairs, rules))
+        digest = tree_digest(scan(fresh))
         home = root / digest[-16:]
+        bench = home / TASK_CLASS
         # Signing covers the cases but not the rubric, so an earlier copy is compared whole.
-        if not (home / TASK_CLASS).is_dir() or tree_digest(scan(home / TASK_CLASS)) != digest:
+        if not bench.is_dir() or tree_digest(scan(bench)) != digest:
             shutil.rmtree(home, ignore_errors=True)
             home.mkdir()
-            draft.rename(home / TASK_CLASS)
+            fresh.rename(bench)
         os.utime(home)
-        for old in root.glob("*/"):
-            if old.stat().st_mtime < time.time() - _KEPT_S:
-                shutil.rmtree(old)
-    return home / TASK_CLASS
+        _remove_unused(root)
+    return bench
 
 
-def _bench_files() -> Iterator[tuple[str, bytes]]:
-    keys = "".join(f'    {key.upper()} = "{key}"\n' for key in judge.BREAKDOWN_KEYS)
-    modes = {
-        code: {"severity": level, "description": why} for code, (level, why) in judge.FAILURE_MODES.items()
-    }
-    texts = {
-        "registration.py": "from codegenie.eval import register_task_class\n\n\n"
-        f'@register_task_class("{TASK_CLASS}")\nclass Pairs:\n    pass\n',
-        "breakdown_keys.py": f"from enum import StrEnum\n\n\nclass BreakdownKey(StrEnum):\n{keys}",
-        "failure_modes.yaml": json.dumps(modes, indent=2),
-        "rubric.py": "from pair_rubric.judge import score\n",
-    }
-    yield from ((path, text.encode()) for path, text in texts.items())
-    yield from ((f"pair_rubric/{p.name}", p.read_bytes()) for p in Path(judge.__file__).parent.glob("*.py"))
+def _remove_unused(root: Path) -> None:
+    cutoff = time.time() - _KEEP_UNUSED_S
+    for home in root.glob("*/"):
+        if home.stat().st_mtime < cutoff:
+            shutil.rmtree(home)
 
 
-def _case(sides: Sides, side: SideName, rules: Rules) -> Iterator[tuple[str, bytes]]:
-    fields = {
-        "case_id": sides.listed.case_id(side),
-        "task_class": TASK_CLASS,
-        "instruction": INSTRUCTION,
-        "disposition": "positive" if side == "vulnerable" else "negative",
-        "difficulty": "hard" if sides.listed.pair.known_limit else "medium",
-        "source": "curated",
-        "curation_class": "held-out" if sides.listed.pair.split == "holdout" else "rag-corpus-derived",
-        "added_at": date.today().isoformat(),
-        "last_validated_at": date.today().isoformat(),
-    }
-    yield "case.toml", "".join(f"{key} = {json.dumps(value)}\n" for key, value in fields.items()).encode()
+def _bench() -> BenchDraft:
+    failure_modes = []
+    for code, (severity, description) in judge.FAILURE_MODES.items():
+        failure_modes.append(FailureModeDraft(code, cast(Severity, severity), description))
+    modules = Path(judge.__file__).parent.glob("*.py")
+    return BenchDraft(
+        name=TASK_CLASS,
+        readme="`codegenie pairs` wrote this bench, and replaces it if it is edited.\n",
+        rubric=RubricDraft("from pair_rubric.judge import score\n", judge.BREAKDOWN_KEYS, failure_modes),
+        files={f"pair_rubric/{module.name}": Entry.at(module) for module in modules},
+    )
+
+
+def _cases(pairs: Sequence[Sides], rules: Rules) -> Iterator[CaseDraft]:
+    for sides in pairs:
+        for side in SIDES:
+            yield _case(sides, side, rules)
+
+
+def _case(sides: Sides, side: SideName, rules: Rules) -> CaseDraft:
     labels = sides.labels[side].model_copy(update=dict(rules))
-    yield "expected/labels.json", labels.model_dump_json(indent=2).encode()
-    yield from ((f"input/{path}", data) for path, data in sides.files[side].items())
+    contents = {f"input/{path}": content for path, content in sides.files[side].items()}
+    contents["expected/labels.json"] = labels.model_dump_json(indent=2).encode()
+    case = CaseDraft(case_id=sides.listed.case_id(side), instruction=INSTRUCTION, files=tree_of(contents))
+    if side != "vulnerable":
+        case = replace(case, disposition="negative")
+    if sides.listed.pair.known_limit:
+        case = replace(case, difficulty="hard")
+    if sides.listed.pair.split != "holdout":
+        case = replace(case, curation_class="rag-corpus-derived")
+    return case

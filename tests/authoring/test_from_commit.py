@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codegenie.authoring.case_toml import as_toml
 from codegenie.authoring.command import check_command, read_pins
-from codegenie.authoring.outcomes import SortedTests, sort_tests
+from codegenie.authoring.trial import SortedTests, sort_tests
+from codegenie.benches.bench import load_bench
+from codegenie.benches.toml_text import as_toml
 from codegenie.core.tree import Entry, scan
 from codegenie.eval.errors import CodegenieError
 from codegenie.sandbox.base import Sandbox
@@ -146,6 +147,17 @@ def test_the_checks_of_the_bench_must_suit_the_commit(repo, make, tmp_path):
     shared = '[[checks]]\nname = "small"\nkind = "diff"\nunchanged_paths = ["calc.py"]'
     (tmp_path / "bench/demo/bench.toml").write_text(shared)
     assert "fails the bench's check 'small'" in make("sh tests/run", *HOST).stderr
+
+
+def test_a_bench_with_no_rubric_takes_the_case(cli, repo, make, tmp_path):
+    repo.fix({"tests/run": RUNNER}, {"tests/suite": SUITE})
+    for name in ("rubric.py", "breakdown_keys.py", "failure_modes.yaml"):
+        (tmp_path / "bench/demo" / name).unlink()
+    assert make("sh tests/run", *HOST, "--repeats", "1").code == 0
+    assert cli("case", "new").code == 0
+    bench = load_bench(tmp_path / "bench/demo")
+    assert bench.rubric.built_in
+    assert [case.id for case in bench.cases] == ["001-example", "002-new-case", "real"]
 
 
 def test_the_summary_shows_the_instruction_as_text(repo, make):

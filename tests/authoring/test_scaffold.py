@@ -1,7 +1,10 @@
 import pytest
 
 from codegenie.authoring import scaffold
-from codegenie.core.tree import Entry, scan
+from codegenie.benches.bench import load_bench
+from codegenie.benches.drafts import CaseDraft
+from codegenie.benches.writer import add_cases
+from codegenie.core.tree import scan
 from codegenie.eval.errors import BenchCaseLoadError
 
 
@@ -55,5 +58,25 @@ def test_a_case_is_never_added_to_a_bundled_bench(cli):
 def test_a_case_that_cannot_be_loaded_leaves_nothing_behind(tmp_path):
     bench = scaffold.init_bench(tmp_path, "demo")
     with pytest.raises(BenchCaseLoadError):
-        scaffold.add_case(bench, "broken", {"case.toml": Entry.of(b"x = 1")})
+        add_cases(bench, [CaseDraft(case_id="broken", instruction="", files={})])
     assert sorted(path.name for path in (bench / "cases").iterdir()) == ["001-example", "digests.yaml"]
+
+
+def test_a_new_case_does_not_repeat_a_check_of_the_bench(tmp_path):
+    bench = scaffold.init_bench(tmp_path, "demo")
+    (bench / "bench.toml").write_text('[[checks]]\nname = "hidden-tests"\nkind = "command"\ncommand = "true"')
+    assert scaffold.new_case(bench, "second").spec.checks == ()
+
+
+def test_a_new_bench_explains_itself(tmp_path):
+    bench = scaffold.init_bench(tmp_path, "demo")
+    comments = {
+        "cases/001-example/case.toml": 'difficulty = "easy"  # easy | medium | hard',
+        "bench.toml": "# What all cases share",
+        "registration.py": "# Raise the minimum",
+        "failure_modes.yaml": "# The codes that the rubric may give.",
+        ".gitattributes": "* -text",
+    }
+    for name, comment in comments.items():
+        assert comment in (bench / name).read_text()
+    assert not load_bench(bench).rubric.built_in

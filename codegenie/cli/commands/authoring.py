@@ -1,6 +1,5 @@
-"""`init`, `case new` and `case from-commit`."""
+"""The commands that write benches and cases: `init`, `case new` and `case from-commit`."""
 
-import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,7 +12,7 @@ from codegenie.core.errors import BenchNotFound
 from codegenie.report.text import counted, visible
 
 if TYPE_CHECKING:
-    from codegenie.authoring.outcomes import SortedTests
+    from codegenie.authoring.trial import SortedTests
     from codegenie.benches.cases import Case
 
 app = typer.Typer()
@@ -40,7 +39,7 @@ def init(
         return
     print(visible(f"Wrote {bench}, with one case and a SUT that solves it. Next:"))
     for words in ("run", "case new", "case from-commit REPO COMMIT --test-cmd pytest"):
-        print(visible(f"  {_on(bench, words)}"))
+        print(visible(f"  {_command_for(bench, words)}"))
 
 
 @command(case_app)
@@ -58,10 +57,10 @@ def new(
     bench = _own_bench(task_class, bench_root)
     case = new_case(bench, case_id)
     if output.jsonl:
-        _emit(case)
+        _emit_case(case)
         return
     print(visible(f"Wrote {case.folder}. Edit its case.toml, input/ and expected/, then:"))
-    print(visible(f"  {_on(bench, 'sign')}\n  {_on(bench, 'audit')} --cases {case.id}"))
+    print(visible(f"  {_command_for(bench, 'sign')}\n  {_command_for(bench, 'audit')} --cases {case.id}"))
 
 
 @command(case_app)
@@ -114,7 +113,16 @@ def from_commit(
 
     bench = _own_bench(task_class, bench_root)
     request = Request(
-        repo, commit, test_cmd, case_id, instruction, test_path or (), image, wheels, timeout, repeats
+        repo=repo,
+        commit=commit,
+        test_cmd=test_cmd,
+        case_id=case_id,
+        instruction=instruction,
+        test_paths=test_path or (),
+        image=image,
+        wheels=wheels,
+        timeout_s=timeout,
+        repeats=repeats,
     )
     with (
         Runner(isolation=isolation, allow_build=allow_build) as runner,
@@ -122,13 +130,13 @@ def from_commit(
     ):
         case, tests = case_from_commit(runner, bench, request, status.update)
     if output.jsonl:
-        _emit(case, commit_sha=case.spec.commit_sha, instruction=case.spec.instruction, **asdict(tests))
+        _emit_case(case, commit_sha=case.spec.commit_sha, instruction=case.spec.instruction, **asdict(tests))
     else:
         print(visible(_summary(bench, case, tests)))
 
 
 def _own_bench(task_class: str | None, root: Path) -> Path:
-    """Never a bundled bench: those belong to the installation."""
+    """Find one of the user's own benches. The bundled ones belong to the installation, and take no cases."""
     from codegenie.benches.catalog import find_bench
 
     if not root.is_dir():
@@ -136,35 +144,38 @@ def _own_bench(task_class: str | None, root: Path) -> Path:
     return find_bench(task_class, root)
 
 
-def _on(bench: Path, words: str) -> str:
-    root = [] if bench.parent == ROOT else ["--bench-root", str(bench.parent)]
-    return f"codegenie {words} " + shlex.join(["--task-class", bench.name, *root])
+def _command_for(bench: Path, words: str) -> str:
+    """Return a codegenie command, with the options that select this bench."""
+    from codegenie.benches.signing import bench_options
+
+    return f"codegenie {words} {bench_options(bench)}"
 
 
-def _emit(case: "Case", **facts: object) -> None:
+def _emit_case(case: "Case", **facts: object) -> None:
     from codegenie.report.jsonl import emit
 
     emit("case", {"case_id": case.id, "folder": case.folder, "case_digest": case.digest, **facts})
 
 
 def _summary(bench: Path, case: "Case", tests: "SortedTests") -> str:
-    from textwrap import indent
+    lines = [f"Wrote and signed {case.folder}."]
+    lines += _test_lines(tests.fail_to_pass, "from failing to passing")
+    if tests.pass_to_pass:
+        lines.append(f"  {counted(len(tests.pass_to_pass), 'test')} to keep passing")
+    lines += _test_lines(tests.skipped, "left out as skipped")
+    lines += _test_lines(tests.flaky, "left out as flaky")
+    lines += _test_lines(tests.failing, "left out as failing on the commit")
+    lines += ["", "The SUT is told this. Check that it states the task, and does not give the fix away:"]
+    lines += [f"  | {line}" for line in case.spec.instruction.splitlines()]
+    lines += ["", f"Next: {_command_for(bench, 'audit')} --cases {case.id}"]
+    return "\n".join(lines)
 
+
+def _test_lines(test_ids: tuple[str, ...], words: str) -> list[str]:
+    """Return a line that counts some tests and names the first few, or no line if there are none."""
     from codegenie.authoring.split import listed
 
-    kinds = {
-        "from failing to passing": tests.fail_to_pass,
-        "to keep passing": tests.pass_to_pass,
-        "left out as skipped": tests.skipped,
-        "left out as flaky": tests.flaky,
-        "left out as failing on the commit": tests.failing,
-    }
-    lines = [f"Wrote and signed {case.folder}."]
-    for words, names in kinds.items():
-        some = (
-            "" if names is tests.pass_to_pass else f": {listed([n.partition('::')[2] or n for n in names])}"
-        )
-        lines += [f"  {counted(len(names), 'test')} {words}{some}"] if names else []
-    lines += ["", "The SUT is told this. Check that it states the task, and does not give the fix away:"]
-    lines += [indent(case.spec.instruction, "  | ", lambda line: True), ""]
-    return "\n".join([*lines, f"Next: {_on(bench, 'audit')} --cases {case.id}"])
+    if not test_ids:
+        return []
+    names = [test_id.partition("::")[2] or test_id for test_id in test_ids]
+    return [f"  {counted(len(names), 'test')} {words}: {listed(names)}"]

@@ -1,5 +1,6 @@
-"""`sign`."""
+"""The `sign` command, which writes or compares the digests of cases."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -23,14 +24,18 @@ def sign(
     from codegenie.report.jsonl import emit
 
     bench = selection.folder()
-    cases, written = (load_cases(bench), []) if check else signing.sign(bench)
+    written: list[Path] = []
     if check:
+        cases = load_cases(bench)
         signing.require_signed(bench, cases)
+    else:
+        cases, written = signing.sign(bench)
     if output.jsonl:
         emit("sign", {"task_class": bench.name, "cases": len(cases), "written": written})
         return
     for path in written:
         print(visible(f"wrote {path}"))
-    print(
-        visible(f"{bench}: {counted(len(cases), 'case')} signed{'' if written else ', nothing to change'}.")
-    )
+    summary = f"{bench}: {counted(len(cases), 'case')} signed"
+    if not written:
+        summary += ", nothing to change"
+    print(visible(f"{summary}."))
