@@ -78,7 +78,7 @@ class Thresholds(Gate):
         """The verdict, if one was asked for and the run can have one."""
         if not (self.with_verdict and record.complete):
             return None
-        from codegenie.runner.verdicts import verdict_for
+        from codegenie.cli.verdicts import verdict_for
 
         return verdict_for(chain, record, bench.folder, self.policy, self.target_tier)
 
@@ -95,11 +95,11 @@ class Thresholds(Gate):
 
 def announce(verdict: "PromotionVerdict", out: Path, output: Output) -> None:
     """Write a verdict beside the chain in `out`, and print it."""
-    from codegenie.evidence.gate import save
+    from codegenie.cli.verdicts import save_verdict
     from codegenie.report.jsonl import emit
     from codegenie.report.verdict import headline, print_verdict
 
-    path = save(verdict, out)
+    path = save_verdict(verdict, out)
     if output.jsonl:
         emit("verdict", verdict.model_dump(mode="json"))
         tell(

@@ -1,46 +1,49 @@
-"""What `codegenie lint` says of a bench's evidence."""
+"""How a bench's newest run falls short of today's files, as the linter reports it. This does no I/O."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from dataclasses import dataclass
+from typing import Literal
 
-from codegenie.benches.lint import LintFinding
 from codegenie.core.record import BenchRunReport
-from codegenie.evidence.chain import Chain
-from codegenie.evidence.commands import Commands
 from codegenie.evidence.lists import some_cases
+from codegenie.evidence.remedies import MakeReadable, Purpose, Regrade, Remedy, Rerun
 from codegenie.evidence.sources import Unreachable
 from codegenie.evidence.staleness import Staleness
 
 
-def newest_record(chain: Chain, task_class: str) -> BenchRunReport | None:
-    """The newest of a SUT that ran, so that an oracle run cannot hide it; failing that, the newest."""
-    newest = None
-    for link in reversed(chain.verify()):
-        if link.task_class == task_class:
-            record = chain.open(link)
-            if record.sut.kind not in ("oracle", "patches"):
-                return record
-            newest = newest or record
-    return newest
+@dataclass(frozen=True)
+class Lapse:
+    """One way in which a record is not current, whole evidence."""
+
+    rule: Literal["stale", "unreadable", "not-covered", "incomplete"]
+    severity: Literal["error", "warning"]
+    problem: str
+    remedy: Remedy
 
 
-def findings(
-    record: BenchRunReport, file: Path, staleness: Staleness, commands: Commands
-) -> Iterator[LintFinding]:
-    """How the record in `file` falls short of today's files. A missing engine is only a warning."""
+def lapses(record: BenchRunReport, staleness: Staleness) -> list[Lapse]:
+    """Every lapse of a record. A source that only a missing engine hides is a warning, not an error."""
     run = f"Run {record.sequence} ({record.sut.name})"
+    found = []
     if staleness.changed:
         problem = f"{run} is stale: {staleness.what_changed()}."
-        yield LintFinding("stale", file, problem, commands.refresh(record, staleness.needs_rerun))
-    for why, sources in staleness.what_is_unreadable().items():
+        found.append(Lapse("stale", "error", problem, cheapest_refresh(record, staleness)))
+    for cause, sources in staleness.what_is_unreadable().items():
         problem = f"{run} may be stale. Unreadable: {sources}."
-        yield LintFinding(
-            "unreadable", file, problem, str(why), "warning" if isinstance(why, Unreachable) else "error"
-        )
-    rerun = f"`{commands.rerun(record)}`"
+        if isinstance(cause, Unreachable):
+            found.append(Lapse("unreadable", "warning", problem, MakeReadable(cause)))
+        else:
+            found.append(Lapse("unreadable", "error", problem, MakeReadable(cause)))
     if staleness.not_covered:
         problem = f"{run} leaves {some_cases(staleness.not_covered)} not covered."
-        yield LintFinding("not-covered", file, problem, f"Run every case: {rerun}", "warning")
+        found.append(Lapse("not-covered", "warning", problem, Rerun(record, Purpose.COVER_EVERY_CASE)))
     if not record.complete:
         problem = f"{run} is incomplete: {record.incomplete_reason}"
-        yield LintFinding("incomplete", file, problem, f"Finish it: {rerun}", "warning")
+        found.append(Lapse("incomplete", "warning", problem, Rerun(record, Purpose.FINISH)))
+    return found
+
+
+def cheapest_refresh(record: BenchRunReport, staleness: Staleness) -> Rerun | Regrade:
+    """The cheapest way from a stale record to current evidence. An incomplete run needs a rerun."""
+    if record.complete and not staleness.needs_rerun:
+        return Regrade(record)
+    return Rerun(record, Purpose.REFRESH)

@@ -1,150 +1,207 @@
-"""The promotion gate: from a verified chain to a verdict. It advises, and changes no tier."""
+"""The promotion gate: from verified records, today's sources and the tiers to a judgement.
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from datetime import UTC, datetime
-from os.path import normpath
-from pathlib import Path
+The gate is pure. It reads no file, writes none and changes no tier. Its remedies are values, which the
+command line words when it turns a judgement into the public `PromotionVerdict`.
+"""
 
-from codegenie.core.errors import ChainTamperDetected, IncompleteReportForPromotion
-from codegenie.core.files import replacing
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
 from codegenie.core.record import BenchRunReport
-from codegenie.core.verdict import PromotionVerdict
-from codegenie.evidence import conditions, links
-from codegenie.evidence.chain import Chain
-from codegenie.evidence.commands import Commands
+from codegenie.evidence import conditions
 from codegenie.evidence.conditions import Evidence
-from codegenie.evidence.executions import pool
+from codegenie.evidence.executions import GradedExecution, pool
 from codegenie.evidence.lists import listed, some_cases
+from codegenie.evidence.remedies import FirstRun, Purpose, Reason, RegradeInOrder, Rerun
 from codegenie.evidence.sources import TodaysSources
 from codegenie.evidence.staleness import staleness_of
 from codegenie.evidence.tiers import DEFAULT_THRESHOLDS, Tiers
 
 
-def gather(
-    chain: Chain,
+@dataclass(frozen=True)
+class Judgement:
+    """What the gate concludes for one tier. Its figures cover every execution in the chain."""
+
+    task_class: str
+    sut: str | None
+    current_tier: str | None
+    target_tier: str
+    threshold: float | None
+    unmet: tuple[Reason, ...]
+    demotion: Reason | None = None  # given when the evidence no longer upholds the current tier
+    notes: tuple[Reason, ...] = ()  # worth knowing, but no condition
+    supported_tier: str | None = None  # the highest tier that this evidence carries
+    sequence: int | None = None  # of the judged record
+    lower_bound: float = 0.0
+    case_count: int = 0
+    passed_count: int = 0
+    execution_count: int = 0
+
+    @property
+    def sufficient(self) -> bool:
+        """Whether the evidence carries the target tier."""
+        return not self.unmet
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """The gate's answer to an incomplete run, which it does not judge at all."""
+
+    problem: str
+    remedy: Rerun
+
+
+def judge(
     record: BenchRunReport,
-    current: TodaysSources,
+    history: Iterable[BenchRunReport],
+    today: TodaysSources,
     minimums: Mapping[str, int],
     tiers: Tiers,
-    commands: Commands,
-) -> Evidence:
-    """All that the chain knows of a record's SUT. Later runs count too, or one could pick the lucky one."""
-    verified = chain.verify()
-    own = next((link for link in verified if link.head == record.chain_head), None)
-    if own is None or chain.open(own) != record:
-        raise ChainTamperDetected(f"That record is not in the chain in {chain.folder}.", links.REMEDY)
+    target: str,
+) -> Judgement | Refusal:
+    """Judge one verified record for the target tier.
+
+    `history` holds every verified record of the same SUT, that one included. Later runs count too, or one
+    could pick the lucky run. `minimums` gives the passed cases that each of the bench's tiers needs.
+    """
     if not record.complete:
-        raise IncompleteReportForPromotion(
-            f"Run {record.sequence} is incomplete, so it is no evidence: {record.incomplete_reason}",
-            f"Finish it; cases that are done come from the cache: `{commands.rerun(record)}`",
-        )
-    related = (
-        chain.open(link)
-        for link in verified
-        if (link.task_class, link.sut_digest) == (record.task_class, record.sut_digest)
-    )
-    cases = [c for c in pool(record, related) if c.result.case_id in current.case_ids]
-    return Evidence(record, cases, staleness_of(record, current), minimums, tiers, commands)
+        problem = f"Run {record.sequence} is incomplete, so it is no evidence: {record.incomplete_reason}"
+        return Refusal(problem, Rerun(record, Purpose.FINISH))
+    cases = [case for case in pool(record, history) if case.result.case_id in today.case_ids]
+    evidence = Evidence(record, cases, staleness_of(record, today), minimums, tiers)
+    return _weigh(evidence, target)
 
 
-def decide(evidence: Evidence, target: str) -> PromotionVerdict:
-    """The verdict for one tier. Pure."""
-    record, tiers = evidence.record, evidence.tiers
-    inadmissible = [why for condition in conditions.ADMISSION if (why := condition(evidence))]
-    doubts = [why for condition in conditions.CURRENCY if (why := condition(evidence))]
-    shortfalls = {tier: _shortfalls(evidence, tier) for tier in {*evidence.minimums, target}}
-    reached = [tier for tier in tiers.thresholds if shortfalls.get(tier) == []]
-    unmet = [*inadmissible, *doubts, *shortfalls[target]]
-    demotion = [] if inadmissible else _demotion(evidence, target, reached, doubted=bool(doubts))
-    return PromotionVerdict(
-        task_class=record.task_class,
-        current_tier=tiers.current.get(record.task_class),
+def judge_without_a_run(task_class: str, sut: str | None, tiers: Tiers, target: str) -> Judgement:
+    """The judgement when the chain holds no run of the SUT, or with no `sut`, none of the bench."""
+    subject = task_class
+    if sut:
+        subject = f"{sut} on {task_class}"
+    return Judgement(
+        task_class=task_class,
+        sut=sut,
+        current_tier=tiers.current.get(task_class),
         target_tier=target,
-        evidence_sufficient=not unmet,
-        reasons=(*unmet, *demotion),
-        lower_bound_95=min(evidence.bounds),
-        threshold_at_target=tiers.thresholds.get(target),
-        supported_tier=reached[-1] if reached and not (inadmissible or doubts) else None,
+        threshold=tiers.thresholds.get(target),
+        unmet=(Reason(f"The chain holds no run of {subject}.", FirstRun(sut)),),
+    )
+
+
+def _weigh(evidence: Evidence, target: str) -> Judgement:
+    record = evidence.record
+    inadmissible = _reasons(condition(evidence) for condition in conditions.ADMISSION)
+    doubts = _reasons(condition(evidence) for condition in conditions.CURRENCY)
+    reached = [tier for tier in evidence.tiers.thresholds if _performs_well_enough(evidence, tier)]
+
+    supported_tier = None
+    if reached and not inadmissible and not doubts:
+        supported_tier = reached[-1]
+    demotion = None
+    if not inadmissible:  # A run that cannot speak for the SUT does not speak against it either.
+        demotion = _demotion(evidence, target, reached, doubted=bool(doubts))
+    return Judgement(
+        task_class=record.task_class,
         sut=record.sut.name,
+        current_tier=evidence.tiers.current.get(record.task_class),
+        target_tier=target,
+        threshold=evidence.tiers.thresholds.get(target),
+        unmet=inadmissible + doubts + _shortfalls(evidence, target),
+        demotion=demotion,
+        notes=tuple(_notes_on_failures_elsewhere(evidence) + _notes_on_circumstances(evidence, target)),
+        supported_tier=supported_tier,
         sequence=record.sequence,
+        lower_bound=evidence.bounds.smaller,
         case_count=len(evidence.cases),
         passed_count=evidence.passed_count,
         execution_count=sum(len(case.executions) for case in evidence.cases),
-        notes=tuple(_notes(evidence, target)),
     )
 
 
-def without_evidence(commands: Commands, tiers: Tiers, target: str, sut: str | None) -> PromotionVerdict:
-    """The verdict when the chain holds no run to judge."""
-    task_class = commands.bench.name
-    whose = f"{sut} on {task_class}" if sut else task_class
-    return PromotionVerdict(
-        task_class=task_class,
-        current_tier=tiers.current.get(task_class),
-        target_tier=target,
-        evidence_sufficient=False,
-        reasons=(f"{commands.out} holds no run of {whose}. Make one: `{commands.first_run(sut)}`",),
-        lower_bound_95=0,
-        threshold_at_target=tiers.thresholds.get(target),
-        sut=sut,
-    )
+def _reasons(outcomes: Iterable[Reason | None]) -> tuple[Reason, ...]:
+    return tuple(outcome for outcome in outcomes if outcome is not None)
 
 
-def save(verdict: PromotionVerdict, out: Path) -> Path:
-    """Write a verdict to a new file under recommendations/, beside the chain's folder."""
-    folder = Path(normpath(out / ".." / "recommendations"))
-    folder.mkdir(0o700, parents=True, exist_ok=True)
-    path = folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S%fZ}-{verdict.task_class}.json"
-    with replacing(path) as file:
-        file.write(verdict.model_dump_json(indent=2).encode() + b"\n")
-    return path
+def _shortfalls(evidence: Evidence, tier: str) -> tuple[Reason, ...]:
+    return _reasons(condition(evidence, tier) for condition in conditions.FOR_A_TIER)
 
 
-def _shortfalls(evidence: Evidence, tier: str) -> list[str]:
-    checked = (conditions.tier_is_known, *conditions.PERFORMANCE)
-    return [why for condition in checked if (why := condition(evidence, tier))]
+def _performs_well_enough(evidence: Evidence, tier: str) -> bool:
+    # The reason for a low bound is costly to work out, and nobody would read this one.
+    if not conditions.reaches(evidence.bounds.smaller, evidence.threshold(tier)):
+        return False
+    return not _shortfalls(evidence, tier)
 
 
-def _demotion(evidence: Evidence, target: str, reached: list[str], *, doubted: bool) -> list[str]:
-    held, ladder = evidence.tiers.current.get(evidence.record.task_class), list(evidence.tiers.thresholds)
-    if held is None or (held in reached and not doubted):
-        return []
+def _demotion(evidence: Evidence, target: str, reached: Sequence[str], *, doubted: bool) -> Reason | None:
+    """Advice on the tier that the task class holds, if this evidence does not uphold it."""
+    held = evidence.tiers.current.get(evidence.record.task_class)
+    if held is None:
+        return None
     if held in reached:
-        return [f"The current tier, {held}, rests on the same evidence: renew it, or consider demotion."]
-    lower = [tier for tier in reached if ladder.index(tier) < ladder.index(held)]
-    why = "as above." if held == target else " ".join(["", *_shortfalls(evidence, held)]).strip()
-    return [
-        f"Demotion is advised, {f'to {lower[-1]}' if lower else 'to no tier'}: the current tier, {held},"
-        f" no longer holds{', ' if held == target else '. '}{why}"
-    ]
-
-
-def _notes(evidence: Evidence, target: str) -> Iterator[str]:
-    record = evidence.record
-    failures = {
-        case.result.case_id: failed
-        for case in evidence.cases
-        if case.result.passed and (failed := [e for e in case.executions if not e.score.passed])
-    }
-    every = [execution for failed in failures.values() for execution in failed]
-    if failures:
-        runs = [str(number) for number in sorted({execution.sequence for execution in every})]
-        yield (
-            f"Every execution is a repeat: {some_cases(list(failures))} passed in run {record.sequence},"
-            f" but failed in run {listed(runs)}."
+        if not doubted:
+            return None
+        return Reason(
+            f"The current tier, {held}, rests on the same evidence: renew it, or consider demotion."
         )
-    if outdated := {e.sequence: e.in_whole_run for e in every if e.may_be_regraded}:
-        # The latest run is the one that is judged, so a whole one must come last.
-        order = [*sorted(outdated), *([] if outdated[max(outdated)] else [record.sequence])]
-        signed = replace(evidence.commands, signed=True)
-        lines = listed([f"`{signed.regrade(record, sequence)}`" for sequence in order], ", then ")
-        yield f"Failures under an earlier or failed grading stand until they are regraded: {lines}"
-    if removed := len(record.per_case) - len(evidence.cases):
-        yield f"The figures leave out the cases that have since been removed from the bench: {removed}."
+
+    ladder = list(evidence.tiers.thresholds)
+    fallback = "no tier"
+    for tier in ladder[: ladder.index(held)]:
+        if tier in reached:
+            fallback = tier
+    advice = f"Demotion is advised, to {fallback}: the current tier, {held}, no longer holds"
+    if held == target:
+        return Reason(f"{advice}, as above.")
+    return Reason(f"{advice}.", because=_shortfalls(evidence, held))
+
+
+def _notes_on_failures_elsewhere(evidence: Evidence) -> list[Reason]:
+    """Explain why cases that passed in the judged run do not count as passed."""
+    record = evidence.record
+    case_ids = []
+    failures: list[GradedExecution] = []
+    for case in evidence.cases:
+        failed = [execution for execution in case.executions if not execution.score.passed]
+        if case.result.passed and failed:
+            case_ids.append(case.result.case_id)
+            failures += failed
+    if not failures:
+        return []
+
+    sequences = sorted({failure.sequence for failure in failures})
+    runs = listed([str(sequence) for sequence in sequences])
+    statement = (
+        f"Every execution is a repeat: {some_cases(case_ids)} passed in run {record.sequence},"
+        f" but failed in run {runs}."
+    )
+    notes = [Reason(statement)]
+    regradable = [failure for failure in failures if failure.may_be_regraded]
+    if regradable:
+        statement = "Failures under an earlier or failed grading stand until they are regraded."
+        notes.append(Reason(statement, _regrades_for(regradable, record)))
+    return notes
+
+
+def _regrades_for(failures: Sequence[GradedExecution], judged: BenchRunReport) -> RegradeInOrder:
+    sequences = sorted({failure.sequence for failure in failures})
+    latest = max(failures, key=lambda failure: failure.sequence)
+    if not latest.in_whole_run:  # The latest run is the one that is judged, so a whole one must come last.
+        sequences.append(judged.sequence or 0)
+    return RegradeInOrder(tuple(sequences), like=judged)
+
+
+def _notes_on_circumstances(evidence: Evidence, target: str) -> list[Reason]:
+    record = evidence.record
+    notes = []
+    removed = len(record.per_case) - len(evidence.cases)
+    if removed:
+        notes.append(
+            f"The figures leave out the cases that have since been removed from the bench: {removed}."
+        )
     if record.upstream:
-        yield f"The SUT's model calls went to {record.upstream}."
+        notes.append(f"The SUT's model calls went to {record.upstream}.")
     if record.isolation_class == "container" and record.engine.unenforced:
-        yield f"The engine could not enforce: {', '.join(record.engine.unenforced)}."
+        notes.append(f"The engine could not enforce: {', '.join(record.engine.unenforced)}.")
     if target in DEFAULT_THRESHOLDS and evidence.tiers.thresholds[target] == DEFAULT_THRESHOLDS[target]:
-        yield f"The {target} threshold is codegenie's default, which is uncalibrated."
+        notes.append(f"The {target} threshold is codegenie's default, which is uncalibrated.")
+    return [Reason(note) for note in notes]

@@ -1,37 +1,58 @@
-"""Verdicts and lint findings in words."""
+"""Verdicts and lint findings in words, and on a terminal."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Literal
 
 from codegenie.benches.lint import LintFinding
 from codegenie.core.verdict import PromotionVerdict
 from codegenie.report.text import counted
 
+# The values of `evidence` in a `lint` line.
+EvidenceState = Literal["fresh", "stale", "unreadable", "none", "tampered"]
+
+_EVIDENCE_CLAUSES = {
+    "fresh": "run {sequence} is fresh",
+    "stale": "run {sequence} is stale",
+    "unreadable": "run {sequence} may be stale",
+    "none": "no run yet",
+    "tampered": "the chain does not verify",
+}
+_SEVERITY_STYLES = {"error": "red", "warning": "yellow"}
+
 
 def headline(verdict: PromotionVerdict) -> str:
-    """The verdict in one sentence."""
-    whose = f"{verdict.sut} on {verdict.task_class}" if verdict.sut else verdict.task_class
-    outcome = "sufficient" if verdict.evidence_sufficient else "insufficient"
-    return f"The evidence for {whose} is {outcome} for {verdict.target_tier}."
+    """Say the verdict in one sentence."""
+    subject = verdict.task_class
+    if verdict.sut:
+        subject = f"{verdict.sut} on {verdict.task_class}"
+    if verdict.evidence_sufficient:
+        return f"The evidence for {subject} is sufficient for {verdict.target_tier}."
+    return f"The evidence for {subject} is insufficient for {verdict.target_tier}."
 
 
 def figures(verdict: PromotionVerdict) -> Iterator[str]:
-    """What the verdict rests on, as sentences."""
+    """Say what the verdict rests on, in a line for the judged run and a line for the tiers."""
     if verdict.sequence is not None:
-        threshold = verdict.threshold_at_target
+        threshold = "none"
+        if verdict.threshold_at_target is not None:
+            threshold = f"{verdict.threshold_at_target:g}"
         yield (
             f"Run {verdict.sequence}: {verdict.passed_count} of {counted(verdict.case_count, 'case')} passed,"
             f" over {counted(verdict.execution_count, 'execution')}."
-            f" Lower bound {verdict.lower_bound_95:.3f},"
-            f" threshold {'none' if threshold is None else f'{threshold:g}'}."
+            f" Lower bound {verdict.lower_bound_95:.3f}, threshold {threshold}."
         )
+    current = verdict.current_tier or "none"
     supported = verdict.supported_tier or "none"
-    yield f"Current tier: {verdict.current_tier or 'none'}. Highest that the evidence supports: {supported}."
+    yield f"Current tier: {current}. Highest that the evidence supports: {supported}."
 
 
 def print_verdict(verdict: PromotionVerdict, path: Path) -> None:
-    """A verdict on a terminal. Lines are left to wrap by themselves, so that commands can be pasted."""
-    _say(headline(verdict), "bold green" if verdict.evidence_sufficient else "bold red")
+    """Print a verdict on a terminal, and say that it was written to `path`."""
+    if verdict.evidence_sufficient:
+        _say(headline(verdict), "bold green")
+    else:
+        _say(headline(verdict), "bold red")
     _say("\n".join(figures(verdict)))
     for reason in verdict.reasons:
         _say(f"\n- {reason}")
@@ -40,28 +61,29 @@ def print_verdict(verdict: PromotionVerdict, path: Path) -> None:
     _say(f"\nThis is advice: only a person changes a tier, in trust-tiers.yaml. Written to {path}")
 
 
-def lint_summary(task_class: str, found: Sequence[LintFinding], evidence: str, sequence: int | None) -> str:
-    """One bench's result in one line."""
-    errors = sum(finding.severity == "error" for finding in found)
-    counts = f"{counted(errors, 'error')}, {counted(len(found) - errors, 'warning')}" if found else "clean"
-    state = {"none": "no run yet", "tampered": "the chain does not verify", "unreadable": "may be stale"}
-    if sequence is None:
-        return f"{task_class}: {counts}; {state[evidence]}."
-    return f"{task_class}: {counts}; run {sequence} {state.get(evidence, f'is {evidence}')}."
+def lint_summary(
+    task_class: str, findings: Sequence[LintFinding], evidence: EvidenceState, sequence: int | None
+) -> str:
+    """Sum up one bench's findings, and the state of its evidence, in one line."""
+    counts = "clean"
+    if findings:
+        errors = sum(finding.severity == "error" for finding in findings)
+        warnings = len(findings) - errors
+        counts = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}"
+    on_evidence = _EVIDENCE_CLAUSES[evidence].format(sequence=sequence)
+    return f"{task_class}: {counts}; {on_evidence}."
 
 
-def print_findings(found: Sequence[LintFinding], summary: str) -> None:
-    """One bench's findings on a terminal, errors first."""
-    for finding in sorted(found, key=lambda finding: finding.severity):
-        _say(
-            f"{finding.severity} [{finding.rule}] {finding.file}",
-            "red" if finding.severity == "error" else "yellow",
-        )
+def print_findings(findings: Sequence[LintFinding], summary: str) -> None:
+    """Print one bench's findings on a terminal, errors first, and then their summary."""
+    for finding in sorted(findings, key=lambda finding: finding.severity != "error"):
+        _say(f"{finding.severity} [{finding.rule}] {finding.file}", _SEVERITY_STYLES[finding.severity])
         _say(f"  {finding.problem}\n  {finding.remedy}\n")
     _say(summary, "bold")
 
 
 def _say(text: str, style: str = "") -> None:
+    """Lines are left for the terminal to wrap, so that a command in them can be pasted."""
     from codegenie.report.terminal import console, plain
 
     console().print(plain(text, style), soft_wrap=True)

@@ -24,16 +24,25 @@ from codegenie.evidence.sources import (
     Unreachable,
     Unreadable,
 )
-from codegenie.runner import sources
-from codegenie.runner.sources import IdentifyImage
+from codegenie.runner.sources import (
+    IdentifyImage,
+    case_sources,
+    file_digests,
+    gateway_digest,
+    grader_digest,
+    grading_sources,
+    sut_sources,
+    task_sources,
+    taxonomy_digest,
+)
 from codegenie.sandbox.base import RUBRIC_IMAGE, ImageSpec
 from codegenie.sandbox.choice import open_sandbox
 
 
-def read_todays_sources(record: BenchRunReport, bench: BenchReading, sut_ref: SutRef) -> TodaysSources:
-    """Hash what `record` depended on, as it is now in the bench and in the SUT that `sut_ref` names."""
+def read_todays_sources(record: BenchRunReport, bench: BenchReading) -> TodaysSources:
+    """Hash what `record` depended on, as it is now in the bench and in the SUT's folder."""
     recorded = RunSources.from_record(record.sources)
-    sut = try_reading(partial(_find_sut_again, sut_ref, bench))
+    sut = try_reading(partial(_find_sut_again, record.sut, bench))
     cases = bench.completed_cases
     if isinstance(cases, Fault):
         cases = {result.case_id: cases for result in record.per_case}
@@ -66,7 +75,7 @@ def _find_sut_again(ref: SutRef, bench: BenchReading) -> Sut:
 def _sut_today(recorded: SutSources, sut: Sut | Fault) -> SutSources:
     if isinstance(sut, Fault):
         return SutSources(dict.fromkeys(recorded.files, _unreadable(sut)))
-    return sources.sut_sources(sut)
+    return sut_sources(sut)
 
 
 def _rubric_today(recorded: RubricSources, bench: BenchReading, identify: IdentifyImage) -> RubricSources:
@@ -74,21 +83,21 @@ def _rubric_today(recorded: RubricSources, bench: BenchReading, identify: Identi
     if isinstance(bench.rubric_files, Fault):
         files = dict.fromkeys(recorded.files, _unreadable(bench.rubric_files))
     else:
-        files = sources.file_digests(bench.rubric_files)
+        files = file_digests(bench.rubric_files)
     if bench.has_rubric is False:
-        return RubricSources(files, RubricSettings(sources.grader_digest()))
+        return RubricSources(files, RubricSettings(grader_digest()))
 
     taxonomy: str
     if isinstance(bench.taxonomy, Fault):
         taxonomy = _unreadable(bench.taxonomy)
     else:
-        taxonomy = sources.taxonomy_digest(bench.taxonomy)
+        taxonomy = taxonomy_digest(bench.taxonomy)
     gateway: str
     if isinstance(bench.gateway, Fault):
         gateway = _unreadable(bench.gateway)
     else:
-        gateway = sources.gateway_digest(bench.gateway)
-    settings = RubricSettings(sources.grader_digest(), taxonomy, gateway, identify(RUBRIC_IMAGE))
+        gateway = gateway_digest(bench.gateway)
+    settings = RubricSettings(grader_digest(), taxonomy, gateway, identify(RUBRIC_IMAGE))
     return RubricSources(files, settings)
 
 
@@ -98,12 +107,12 @@ def _case_today(
     if isinstance(case, Fault):
         return recorded.all_unreadable(_unreadable(case))
     if isinstance(sut, Sut):
-        return sources.case_sources(case, sut, identify)
+        return case_sources(case, sut, identify)
     # Only what comes with the SUT is unknown. The rest of the case can still be compared.
     unknown = recorded.all_unreadable(_unreadable(sut)).task
-    task = sources.task_sources(case)
+    task = task_sources(case)
     task = replace(task, sut_image=unknown.sut_image, prepared_answer=unknown.prepared_answer)
-    return CaseSources(task, sources.grading_sources(case, identify))
+    return CaseSources(task, grading_sources(case, identify))
 
 
 @contextmanager

@@ -1,63 +1,69 @@
-"""The gate, given today's files: which record is judged, and with what."""
+"""Gathering what the gate needs from the chain and from today's files, and asking it.
 
-from dataclasses import replace
-from pathlib import Path
+Nothing here writes a file or starts a container.
+"""
 
-from codegenie.benches.bench import read_bench
-from codegenie.benches.declarations import read_registration
+from codegenie.benches.bench import BenchReading, require
 from codegenie.benches.suts import find_sut
 from codegenie.core.errors import SutNotFound
 from codegenie.core.record import BenchRunReport, SutRef
-from codegenie.core.verdict import PromotionVerdict
 from codegenie.evidence import gate
-from codegenie.evidence.chain import Chain
-from codegenie.evidence.commands import Commands, is_signed
+from codegenie.evidence.gate import Judgement, Refusal
+from codegenie.evidence.history import History
 from codegenie.evidence.tiers import Tiers
 from codegenie.runner.sources import sut_sources
 from codegenie.runner.todays_sources import read_todays_sources
 
 
-def verdict_for(
-    chain: Chain,
+def judge_record(
+    history: History,
     record: BenchRunReport,
-    bench: Path,
+    bench: BenchReading,
     tiers: Tiers,
-    target: str | None = None,
+    target: str | None,
     sut: SutRef | None = None,
-) -> PromotionVerdict:
-    """The verdict on one record of a chain, as things stand today. Writes nothing, and starts no container.
+) -> Judgement | Refusal:
+    """Judge one record of a chain, as things stand today.
 
-    `bench` is the bench's folder. `target` is by default the next tier up. `sut` says where the SUT is
-    now, if not where the record says. Raises IncompleteReportForPromotion for an incomplete run.
+    `target` is by default the next tier up. `sut` says where the SUT is today, if not where the record says.
     """
-    minimums = read_registration(bench).min_cases_for_promotion
-    reading = read_bench(bench)
-    today = read_todays_sources(record, reading, sut or record.sut)
-    evidence = gate.gather(
-        chain, record, today, minimums, tiers, Commands(bench, chain.folder, is_signed(reading))
-    )
-    evidence = replace(evidence, record=record.model_copy(update={"sut": sut or record.sut}))
-    verdict = gate.decide(evidence, target or tiers.next_for(record.task_class, minimums))
-    return verdict.model_copy(update={"chain_head": chain.verify()[-1].head})
-
-
-def latest_verdict(
-    chain: Chain, bench: Path, tiers: Tiers, target: str | None, sut: str | None
-) -> PromotionVerdict:
-    """The verdict on a SUT's latest run; with no `sut`, on the latest run of the bench."""
-    task_class, ref = read_registration(bench), None
-    runs = [link for link in chain.verify() if link.task_class == task_class.name]
+    minimums = require(bench.task_class).min_cases_for_promotion
+    history.require_chained(record)
     if sut is not None:
-        try:
-            found = find_sut(read_bench(bench), sut)
-        except SutNotFound:  # a name from `codegenie runs` will do as well
-            if not (runs := [link for link in runs if link.sut_name == sut]):
-                raise
-        else:  # by content first: a folder's name says nothing of what is in it
-            ref, digest = found.ref, sut_sources(found).digest
-            same = [link for link in runs if link.sut_digest == digest]
-            runs = same or [link for link in runs if link.sut_name == found.ref.name]
-    if runs:
-        return verdict_for(chain, chain.open(runs[-1]), bench, tiers, target, ref)
+        record = record.model_copy(update={"sut": sut})
+    today = read_todays_sources(record, bench)
+    target = target or tiers.next_for(record.task_class, minimums)
+    return gate.judge(record, history.of_same_sut(record), today, minimums, tiers, target)
+
+
+def judge_latest(
+    history: History, bench: BenchReading, tiers: Tiers, target: str | None, sut_name: str | None
+) -> Judgement | Refusal:
+    """Judge the latest run of the SUT that `sut_name` means. With no name, judge the bench's latest run."""
+    task_class = require(bench.task_class)
+    if sut_name is None:
+        record, sut = history.latest(), None
+    else:
+        record, sut = _latest_of(sut_name, history, bench)
+    if record is not None:
+        return judge_record(history, record, bench, tiers, target, sut)
     target = target or tiers.next_for(task_class.name, task_class.min_cases_for_promotion)
-    return gate.without_evidence(Commands(bench, chain.folder), tiers, target, sut)
+    return gate.judge_without_a_run(task_class.name, sut_name, tiers, target)
+
+
+def _latest_of(
+    sut_name: str, history: History, bench: BenchReading
+) -> tuple[BenchRunReport | None, SutRef | None]:
+    """A SUT's latest run if it has one, and where that SUT is today if it can be found."""
+    try:
+        sut = find_sut(bench, sut_name)
+    except SutNotFound:
+        record = history.latest(sut_name=sut_name)  # A name from the list of runs will do as well.
+        if record is None:
+            raise
+        return record, None
+    # The content comes first, because a folder's name says nothing of what is in it.
+    record = history.latest(sut_digest=sut_sources(sut).digest)
+    if record is None:
+        record = history.latest(sut_name=sut.ref.name)
+    return record, sut.ref

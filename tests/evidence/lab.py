@@ -87,7 +87,7 @@ class Lab:
         outcome = self.script.get(f"grade_{job.case.id}", outcome)
         if str(outcome).startswith(("sut.", "rubric.")):
             score = reserved(outcome, "scripted")
-        elif b"LENIENT" in job.rubric.files["rubric.py"].read():
+        elif not job.rubric.built_in and b"LENIENT" in job.rubric.files["rubric.py"].read():
             score = BenchScore(passed=True, score=1)
         elif isinstance(outcome, str):
             mode = {"code": outcome, "severity": job.rubric.taxonomy[outcome]}

@@ -1,16 +1,20 @@
 import json
 import shutil
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import pytest
 
+from codegenie.cli.verdicts import verdict_for
 from codegenie.eval import PromotionVerdict
 from codegenie.eval.errors import ChainTamperDetected, PromotionMustBeHumanAuthorized
+from codegenie.evidence import gate
 from codegenie.evidence.chain import Chain
 from codegenie.evidence.conditions import more_to_pass
+from codegenie.evidence.remedies import Purpose, Regrade, Rerun
+from codegenie.evidence.sources import CaseSources, RunSources, SutSources, TodaysSources
 from codegenie.evidence.tiers import Tiers
-from codegenie.runner.verdicts import verdict_for
 from tests.evidence.lab import Lab, reasons
 from tests.support import write
 
@@ -179,6 +183,24 @@ def test_runs_that_are_never_evidence(lab, change, reason):
     lab.chain_copy(1, change)
     (only,) = lab.verdict()["reasons"]
     assert reason in only
+
+
+def test_the_gate_gives_its_remedies_as_values(lab):
+    lab.run()
+    chain = Chain(RUNS)
+    record = chain.open(chain.find())
+    run = RunSources.from_record(record.sources)
+    cases = {case.case_id: CaseSources.from_record(case.sources) for case in record.per_case}
+
+    def remedies(run):
+        today = TodaysSources(run, cases, frozenset(cases))
+        tiers = Tiers(isolation_class="subprocess")
+        judgement = gate.judge(record, [record], today, {"bronze": 1}, tiers, "bronze")
+        return [reason.remedy for reason in judgement.unmet]
+
+    assert remedies(run) == []
+    assert remedies(replace(run, rubric=replace(run.rubric, files={}))) == [Regrade(record)]
+    assert remedies(replace(run, sut=SutSources({}))) == [Rerun(record, Purpose.REFRESH)]
 
 
 def test_sut_selects_whose_evidence_is_judged(lab, cli):

@@ -118,6 +118,24 @@ def test_a_regrade_under_another_instruction_never_passes_for_the_original(lab):
     assert lint(lab) == (0, "fresh", {})
 
 
+def test_a_bench_that_loses_or_gains_its_rubric_needs_a_regrade(lab):
+    paths = [lab.bench.folder / name for name in ("rubric.py", "breakdown_keys.py", "failure_modes.yaml")]
+    rubric = {path.name: path.read_text() for path in paths}
+    for path in paths:
+        path.unlink()
+    _, state, found = lint(lab)
+    assert (state, list(found)) == ("stale", ["stale"])
+    assert "the rubric (rubric.py) was removed" in found["stale"]["problem"]
+    lab.paste(found["stale"]["remedy"])
+    assert lint(lab) == (0, "fresh", {})
+    lab.bench.write(rubric)
+    _, state, found = lint(lab)
+    assert (state, list(found)) == ("stale", ["stale"])
+    assert "the rubric (rubric.py) was added" in found["stale"]["problem"]
+    lab.paste(found["stale"]["remedy"])
+    assert (lint(lab), lab.solved) == ((0, "fresh", {}), 2)
+
+
 def test_what_is_no_change(lab):
     edit_case(last_validated_at="2027-01-01")
     path = Path(CASE, "case.toml")

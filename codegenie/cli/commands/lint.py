@@ -1,6 +1,6 @@
-"""`lint`."""
+"""The `lint` command, which checks benches and whether their evidence is current."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,8 +16,18 @@ from codegenie.core.errors import ChainTamperDetected
 if TYPE_CHECKING:
     from codegenie.benches.lint import LintFinding
     from codegenie.evidence.chain import Chain
+    from codegenie.report.verdict import EvidenceState
 
 app = typer.Typer()
+
+
+@dataclass(frozen=True)
+class _LintedEvidence:
+    """What the chain shows of one bench."""
+
+    state: "EvidenceState"
+    sequence: int | None = None  # of the run that was compared with today's files
+    findings: "list[LintFinding]" = field(default_factory=list)
 
 
 @command(app)
@@ -31,50 +41,64 @@ def lint(
     from codegenie.benches.lint import benches_to_lint, lint_bench
     from codegenie.evidence.chain import Chain
 
-    chain, tampered, failed = Chain(out), None, False
-    for bench in benches_to_lint(task_class, bench_root):
-        found = lint_bench(bench, datetime.now(UTC).date())
+    chain = Chain(out)
+    tampering = None
+    all_ok = True
+    for folder in benches_to_lint(task_class, bench_root):
+        findings = lint_bench(folder, datetime.now(UTC).date())
         try:
-            of_evidence, state, sequence = _evidence(chain, bench)
-        except ChainTamperDetected as error:  # the findings of the benches are still worth having
-            of_evidence, state, sequence, tampered = [], "tampered", None, error
-        failed |= not _show(bench.name, found + of_evidence, state, sequence, output)
-    if tampered:
-        raise tampered
-    if failed:
+            evidence = _lint_evidence(chain, folder)
+        except ChainTamperDetected as error:  # The findings on the benches are still worth having.
+            tampering = error
+            evidence = _LintedEvidence("tampered")
+        findings += evidence.findings
+        has_errors = any(finding.severity == "error" for finding in findings)
+        ok = not has_errors and evidence.state != "tampered"
+        _show(folder.name, findings, evidence, output, ok=ok)
+        if not ok:
+            all_ok = False
+    if tampering:
+        raise tampering
+    if not all_ok:
         raise Exit(Code.BAR_NOT_MET)
 
 
-def _evidence(chain: "Chain", bench: Path) -> "tuple[list[LintFinding], str, int | None]":
+def _lint_evidence(chain: "Chain", folder: Path) -> _LintedEvidence:
     from codegenie.benches.bench import read_bench
-    from codegenie.evidence import freshness
-    from codegenie.evidence.commands import Commands, is_signed
+    from codegenie.benches.lint import LintFinding
+    from codegenie.cli.remedies import Commands, word_remedy
+    from codegenie.evidence.freshness import lapses
+    from codegenie.evidence.history import History
     from codegenie.evidence.staleness import staleness_of
     from codegenie.runner.todays_sources import read_todays_sources
 
-    record = freshness.newest_record(chain, bench.name)
+    history = History(chain, folder.name)
+    record = history.latest_of_a_real_sut()
     if record is None:
-        return [], "none", None
-    reading = read_bench(bench)
-    today = read_todays_sources(record, reading, record.sut)
-    staleness, file = staleness_of(record, today), chain.folder / chain.find(record.chain_head).name
-    found = freshness.findings(record, file, staleness, Commands(bench, chain.folder, is_signed(reading)))
-    return list(found), staleness.state, record.sequence
+        return _LintedEvidence("none")
+    bench = read_bench(folder)
+    staleness = staleness_of(record, read_todays_sources(record, bench))
+    commands = Commands(bench, chain.folder)
+    file = history.file_of(record)
+    findings = []
+    for lapse in lapses(record, staleness):
+        remedy = word_remedy(lapse.remedy, commands)
+        findings.append(LintFinding(lapse.rule, file, lapse.problem, remedy, lapse.severity))
+    return _LintedEvidence(staleness.state, record.sequence, findings)
 
 
 def _show(
-    task_class: str, found: "list[LintFinding]", state: str, sequence: int | None, output: Output
-) -> bool:
+    task_class: str, findings: "list[LintFinding]", evidence: _LintedEvidence, output: Output, *, ok: bool
+) -> None:
     from codegenie.report.jsonl import emit
     from codegenie.report.verdict import lint_summary, print_findings
 
-    ok = state != "tampered" and all(finding.severity != "error" for finding in found)
-    summary = lint_summary(task_class, found, state, sequence)
-    if output.jsonl:
-        for finding in found:
-            emit("finding", {"task_class": task_class, **asdict(finding)})
-        emit("lint", {"task_class": task_class, "ok": ok, "evidence": state, "sequence": sequence})
-        tell(summary)
-    else:
-        print_findings(found, summary)
-    return ok
+    summary = lint_summary(task_class, findings, evidence.state, evidence.sequence)
+    if not output.jsonl:
+        print_findings(findings, summary)
+        return
+    for finding in findings:
+        emit("finding", {"task_class": task_class, **asdict(finding)})
+    result = {"task_class": task_class, "ok": ok, "evidence": evidence.state, "sequence": evidence.sequence}
+    emit("lint", result)
+    tell(summary)

@@ -57,7 +57,7 @@ def _verdict(
     chain: "Chain", record: "BenchRunReport", bench_root: Path | None, gate: Gate
 ) -> "PromotionVerdict | str":
     """The verdict, or why there is none: a record is worth reading without its bench, and if incomplete."""
-    from codegenie.runner.verdicts import verdict_for
+    from codegenie.cli.verdicts import verdict_for
 
     try:
         bench = BenchSelection(record.task_class, bench_root).folder()

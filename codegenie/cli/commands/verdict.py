@@ -23,8 +23,8 @@ def promote_verdict(
     out: Out = RUNS,
 ) -> None:
     """Advise whether a SUT's evidence is sufficient for a tier."""
+    from codegenie.cli.verdicts import latest_verdict
     from codegenie.evidence.chain import Chain
-    from codegenie.runner.verdicts import latest_verdict
 
     verdict = latest_verdict(Chain(out), selection.folder(), gate.policy, gate.target_tier, sut)
     announce(verdict, out, output)

@@ -2,8 +2,9 @@
 
 import pytest
 
+from codegenie.benches.bench import read_bench
+from codegenie.cli.remedies import Commands
 from codegenie.eval import BenchRunReport
-from codegenie.evidence.commands import Commands
 from tests.evidence.lab import Lab
 from tests.support import write
 
@@ -30,7 +31,7 @@ def test_allow_build_is_offered_only_where_a_dockerfile_would_be_built(
     unconfined = BenchRunReport.model_validate({name: fields[name] for name in fields.keys() - {"kind"}})
     record = unconfined.model_copy(update={"isolation_class": "container"})
     write(tmp_path, files)
-    commands = Commands(lab.bench.folder, tmp_path / "runs")
+    commands = Commands(read_bench(lab.bench.folder), tmp_path / "runs")
     offered = {
         "first": commands.first_run(),
         "first of agent": commands.first_run("agent"),

@@ -1,0 +1,61 @@
+"""The runs in a chain, for the gate and the linter. They fetch records nowhere else."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from codegenie.core.errors import ChainTamperDetected
+from codegenie.core.record import BenchRunReport
+from codegenie.evidence import links
+from codegenie.evidence.chain import Chain
+from codegenie.evidence.links import Link
+
+
+class History:
+    """The verified runs of one task class, as the chain stood when this object was made."""
+
+    def __init__(self, chain: Chain, task_class: str) -> None:
+        verified = chain.verify()
+        self._chain = chain
+        self._runs = [link for link in verified if link.task_class == task_class]
+        self.chain_head: str | None = None  # of the whole chain, whatever its last entry is
+        if verified:
+            self.chain_head = verified[-1].head
+
+    def latest(self, *, sut_name: str | None = None, sut_digest: str | None = None) -> BenchRunReport | None:
+        """The latest run, among those with that SUT name or digest if one is given."""
+        for link in reversed(self._runs):
+            if sut_name in (None, link.sut_name) and sut_digest in (None, link.sut_digest):
+                return self._chain.open(link)
+        return None
+
+    def latest_of_a_real_sut(self) -> BenchRunReport | None:
+        """The latest run of a SUT that ran here, which no oracle run may hide; else the latest run."""
+        for link in reversed(self._runs):
+            record = self._chain.open(link)
+            if record.sut.kind not in ("oracle", "patches"):
+                return record
+        return self.latest()
+
+    def of_same_sut(self, record: BenchRunReport) -> Iterator[BenchRunReport]:
+        """Every run of a record's SUT, oldest first. They are opened one at a time, to bound the memory."""
+        for link in self._runs:
+            if link.sut_digest == record.sut_digest:
+                yield self._chain.open(link)
+
+    def require_chained(self, record: BenchRunReport) -> None:
+        """Raise unless the chain holds exactly this record."""
+        if self._chain.open(self._link_of(record)) != record:
+            raise self._not_chained()
+
+    def file_of(self, record: BenchRunReport) -> Path:
+        """The file in which the chain keeps a record."""
+        return self._chain.folder / self._link_of(record).name
+
+    def _link_of(self, record: BenchRunReport) -> Link:
+        for link in self._runs:
+            if link.head == record.chain_head:
+                return link
+        raise self._not_chained()
+
+    def _not_chained(self) -> ChainTamperDetected:
+        return ChainTamperDetected(f"That record is not in the chain in {self._chain.folder}.", links.REMEDY)
