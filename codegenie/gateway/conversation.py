@@ -1,4 +1,4 @@
-"""The log of a container's model calls: one JSON line per call, with the turns that it added.
+"""The log of a container's model calls: one JSON line for each call, with the turns that the call added.
 
 A line has `api`, `model`, `status`, `input_tokens`, `output_tokens`, `cost_usd`, `estimated` and
 `turns`, a list of `{role, text}`. Records keep these files, so their format is part of the record's.
@@ -14,58 +14,76 @@ MAX_TURN_CHARS = 200_000
 
 
 class Turn(NamedTuple):
-    """`role` is system, user, assistant, reasoning, tool, or gateway for an error. `text` is untrusted."""
+    """One message of a conversation. Its `text` is untrusted.
+
+    `role` is system, user, assistant, reasoning or tool, or gateway for an error.
+    """
 
     role: str
     text: str
 
 
 def read_turns(content: bytes) -> list[Turn]:
-    """The turns of a log, in order. History that a client sent again appears once."""
-    calls = [json.loads(line) for line in content.splitlines() if line.strip()]
-    return [Turn(turn["role"], turn["text"]) for call in calls for turn in call["turns"]]
+    """Return the turns of a log, in order. History that a client sent again appears only once."""
+    turns = []
+    for line in content.splitlines():
+        if not line.strip():
+            continue
+        for turn in json.loads(line)["turns"]:
+            turns.append(Turn(turn["role"], turn["text"]))
+    return turns
 
 
 class Conversation:
-    """Writes a log. It is bounded, since the container decides how much is said."""
+    """Writes one container's log. The log is bounded, since the container decides how much is said."""
 
     def __init__(self) -> None:
         self._log = bytearray()
         self._seen: set[tuple[int, int]] = set()
-        self._left_out = 0
+        self._calls_left_out = 0
 
     def add(self, facts: Mapping[str, object], sent: Sequence[Turn], received: Sequence[Turn]) -> None:
-        """Log one call."""
-        if self._left_out:
-            self._left_out += 1
+        """Log one call. `facts` are the fields of its line other than `turns`."""
+        if self._calls_left_out:
+            self._calls_left_out += 1
             return
-        # The second "ok" of a history is a turn of its own, so a turn is known by its text and its count.
-        counts: Counter[Turn] = Counter()
-        new = []
-        for index, turn in enumerate([*sent, *received]):
-            counts[turn] += 1
-            mark = (hash(turn), counts[turn])
-            if index >= len(sent) or mark not in self._seen:
-                new.append(turn)
-            self._seen.add(mark)
-        line = _line(facts, new)
+        line = _log_line(facts, self._new_turns(sent, received))
         if len(self._log) + len(line) > MAX_LOG_BYTES:
-            self._left_out = 1
+            self._calls_left_out = 1
         else:
             self._log += line
 
     def content(self) -> bytes:
-        """The log so far."""
-        note = Turn("gateway", f"[the log is full: {self._left_out} more calls are left out]")
-        return bytes(self._log) + (_line({}, [note]) if self._left_out else b"")
+        """Return the log so far. A full log ends with a line that says how many calls it lacks."""
+        if not self._calls_left_out:
+            return bytes(self._log)
+        note = Turn("gateway", f"[the log is full: {self._calls_left_out} more calls are left out]")
+        return bytes(self._log) + _log_line({}, [note])
+
+    def _new_turns(self, sent: Sequence[Turn], received: Sequence[Turn]) -> list[Turn]:
+        """Return the sent turns that no earlier call held, and then every received turn."""
+        # The second "ok" of a history is a turn of its own, so a turn is known by its text and its count.
+        counts: Counter[Turn] = Counter()
+        new_turns = []
+        for position, turn in enumerate([*sent, *received]):
+            counts[turn] += 1
+            identity = (hash(turn), counts[turn])
+            was_received = position >= len(sent)
+            if was_received or identity not in self._seen:
+                new_turns.append(turn)
+            self._seen.add(identity)
+        return new_turns
 
 
-def _line(facts: Mapping[str, object], turns: Sequence[Turn]) -> bytes:
-    rows = [{"role": turn.role, "text": _cut(turn.text)} for turn in turns]
+def _log_line(facts: Mapping[str, object], turns: Sequence[Turn]) -> bytes:
+    rows = [{"role": turn.role, "text": _shortened(turn.text)} for turn in turns]
+    line = json.dumps({**facts, "turns": rows}, ensure_ascii=False)
     # A lone surrogate is valid in JSON, and would break whatever prints it later.
-    return json.dumps({**facts, "turns": rows}, ensure_ascii=False).encode(errors="replace") + b"\n"
+    return line.encode(errors="replace") + b"\n"
 
 
-def _cut(text: str) -> str:
-    extra = len(text) - MAX_TURN_CHARS
-    return text if extra <= 0 else f"{text[:MAX_TURN_CHARS]}\n[{extra} more characters]"
+def _shortened(text: str) -> str:
+    excess = len(text) - MAX_TURN_CHARS
+    if excess <= 0:
+        return text
+    return f"{text[:MAX_TURN_CHARS]}\n[{excess} more characters]"

@@ -1,4 +1,7 @@
-"""What one container's requests meet on the host: the policy, then a source of replies, then the log."""
+"""The host's end of one container's model calls: vet each request, get its reply, and log both.
+
+`Replay` takes the replies from a cassette. `Live`, in live.py, gets them from the upstream.
+"""
 
 import threading
 from abc import ABC, abstractmethod
@@ -9,27 +12,19 @@ from codegenie.gateway.cassettes import RECORD_AGAIN, Cassette
 from codegenie.gateway.conversation import Conversation, Turn
 from codegenie.gateway.meter import Spent
 from codegenie.gateway.policy import Refused, vet
+from codegenie.gateway.streams import EVENT_END, assemble, event_data
 from codegenie.gateway.turns import received_turns, sent_turns
-from codegenie.gateway.wire import (
-    EVENT_END,
-    Call,
-    Json,
-    Reply,
-    assemble,
-    error_reply,
-    event_data,
-    mapping,
-    string,
-)
+from codegenie.gateway.wire import Call, Json, Reply, as_object, as_text, error_reply
 from codegenie.sandbox.relay import Head, Request
 
+# A reply on its way to a container: its head, and then the pieces of its body.
 Parts = Generator[Head | bytes, None, None]
 
 
 class Endpoint(ABC):
-    """`handle` is the relay's Handler. Whatever a request holds, it gets a reply and raises nothing more."""
+    """Serves one container. `spent` and `conversation` grow with each call."""
 
-    timed_out = False  # the run that is being replayed ran out of time
+    timed_out = False  # true only in the replay of an attempt that ran out of time
 
     def __init__(self, models: Sequence[str]) -> None:
         self.spent = Spent()
@@ -38,7 +33,10 @@ class Endpoint(ABC):
         self._lock = threading.Lock()
 
     def handle(self, request: Request) -> Parts:
-        """Answer one request."""
+        """Answer one request, whatever it holds. This method is the relay's `Handler`.
+
+        It raises only ConnectionError, which tells the relay that the reply broke off.
+        """
         call = None
         try:
             call = vet(request, self._models)
@@ -52,54 +50,62 @@ class Endpoint(ABC):
 
     @abstractmethod
     def conclude(self, *, timed_out: bool) -> None:
-        """Once the container is gone: raise if what it did cannot stand as a result."""
+        """Finish once the container is gone. Raises if its work cannot stand as a result."""
 
     @abstractmethod
     def _answer(self, call: Call) -> Parts:
-        """The reply to a vetted call. May raise Refused before its first part."""
+        """Yield the reply to a vetted call. It may raise Refused, but only before its first part."""
 
     def _log(self, call: Call | None, reply: Reply, result: Json, spent: Spent) -> None:
-        received = received_turns(call.api, result) if call else []
-        if not reply.ok or result.get("error"):
-            message = string(mapping(result.get("error")).get("message"))
-            text = message or reply.body[:1000].decode(errors="replace")
-            received.append(Turn("gateway", f"HTTP {reply.status}: {text}"))
-        elif not reply.whole:
-            received.append(Turn("gateway", "The reply broke off."))
-        facts = {
-            "api": call and call.api,
-            "model": call and call.model,
+        """Count and log one exchange. `call` is None when the policy refused the request."""
+        facts: Json = {
+            "api": None,
+            "model": None,
             "status": reply.status,
             "input_tokens": spent.input_tokens,
             "output_tokens": spent.output_tokens,
             "cost_usd": float(spent.usd),
             "estimated": spent.estimated,
         }
+        sent: list[Turn] = []
+        received: list[Turn] = []
+        if call is not None:
+            facts.update(api=call.api, model=call.model)
+            sent = sent_turns(call)
+            received = received_turns(call.api, result)
+        if not reply.ok or result.get("error"):
+            received.append(Turn("gateway", f"HTTP {reply.status}: {_error_message(reply, result)}"))
+        elif not reply.whole:
+            received.append(Turn("gateway", "The reply broke off."))
         with self._lock:
             self.spent += spent
-            self.conversation.add(facts, sent_turns(call) if call else [], received)
+            self.conversation.add(facts, sent, received)
 
 
 class Replay(Endpoint):
-    """Answers from a cassette. It has no upstream to fall back on."""
+    """Answers from a cassette alone. It has no upstream to fall back on."""
 
     def __init__(self, models: Sequence[str], cassette: Cassette) -> None:
         super().__init__(models)
-        self._path, self._player = cassette.path, cassette.load()
+        self._path = cassette.path
+        self._player = cassette.load()
+        self._calls = 0
+        self._first_miss: int | None = None
         self.timed_out = self._player.timed_out
-        self._calls, self._first_miss = 0, 0
 
     def conclude(self, *, timed_out: bool) -> None:
-        if self._first_miss and not self.timed_out:
+        """Raise if a call found no reply. A recording that timed out is expected to run out of replies."""
+        if self._first_miss is not None and not self.timed_out:
             raise CodegenieError(
-                f"Cassette miss at call {self._first_miss}. {RECORD_AGAIN} It is {self._path}"
+                f"Cassette miss at call {self._first_miss}. {RECORD_AGAIN} The cassette is {self._path}"
             )
 
     def _answer(self, call: Call) -> Parts:
         take = self._player.take(call)
         with self._lock:
             self._calls += 1
-            self._first_miss = self._first_miss or (0 if take else self._calls)
+            if take is None and self._first_miss is None:
+                self._first_miss = self._calls
         if take is None:
             raise Refused(404, "cassette miss: no reply to this request was recorded")
         reply = take.reply()
@@ -108,20 +114,32 @@ class Replay(Endpoint):
 
 
 def parts_of(reply: Reply) -> Parts:
-    """A reply that is already at hand, in the parts that it would have arrived in."""
+    """Yield a reply that is already at hand, in the parts that it would have arrived in."""
     yield Head(reply.status, reply.headers)
     start = 0
-    for end in EVENT_END.finditer(reply.body) if reply.streamed else ():
-        yield bytes(reply.body[start : end.end()])
-        start = end.end()
+    if reply.streamed:
+        for separator in EVENT_END.finditer(reply.body):
+            yield bytes(reply.body[start : separator.end()])
+            start = separator.end()
     yield bytes(reply.body[start:])
     if not reply.whole:
         raise ConnectionError
 
 
+def _error_message(reply: Reply, result: Json) -> str:
+    message = as_text(as_object(result.get("error")).get("message"))
+    if message:
+        return message
+    return reply.body[:1000].decode(errors="replace")
+
+
 def _is_unasked_usage(call: Call, part: bytes) -> bool:
-    """The last chunk that the meter asked for. A client that did not may trip over its empty `choices`."""
-    if call.api != "chat" or mapping(call.body.get("stream_options")).get("include_usage"):
+    """Whether a part is the usage event that the gateway asked for, and the client did not.
+
+    Such a client may trip over the event's empty `choices`.
+    """
+    client_asked = as_object(call.body.get("stream_options")).get("include_usage")
+    if call.api != "chat" or client_asked:
         return False
-    data = event_data(part)
-    return bool(data.get("usage")) and not data.get("choices")
+    event = event_data(part)
+    return bool(event.get("usage")) and not event.get("choices")

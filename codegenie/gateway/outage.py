@@ -1,66 +1,87 @@
-"""Telling an upstream's outage, which is an error of the run, from a failure that a container provoked.
+"""Tell an upstream's outage, which is an error of the run, from a failure that a container provoked.
 
 A container can earn a 429 by flooding, a 404 by choosing another API, and on some servers a 500 by
-sending nonsense. So unless a fault is one that no request causes, the host asks for itself.
+sending nonsense. So unless no request could have caused a fault, the host sends a probe of its own.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
+from codegenie.gateway.streams import ran_to_its_end
 from codegenie.gateway.upstream import Exchange
-from codegenie.gateway.wire import PATHS, Call, Json, mapping, ran_to_its_end, string
+from codegenie.gateway.wire import OWN_ERROR_PREFIX, PATHS, Call, Json, Reply, as_object, as_text
 
-MOST_PATIENCE_S = 60.0
-MOST_MODELS_PROBED = 4
+MAX_RETRY_AFTER_S = 60.0
+MAX_MODELS_PROBED = 4
 _DOWN = (502, 503, 529)
 _MAYBE_DOWN = (401, 402, 403, 404, 405, 407, 408, 429)
 
 
 @dataclass(frozen=True)
 class Fault:
-    """A call that the upstream did not serve. It is `certain` if the request cannot be the cause."""
+    """A call that the upstream did not serve. The fault is `certain` if the request cannot be its cause."""
 
     call: Call
-    what: str
+    description: str
     certain: bool
     retry_after_s: float = 0.0
 
 
 def fault_in(exchange: Exchange, result: Json) -> Fault | None:
-    """None if the upstream served the call, or rejected it as a bad request."""
+    """Return an exchange's fault, or None if the upstream served the call or rejected it as a bad request."""
     call, reply = exchange.call, exchange.reply
     if exchange.trouble:
         broke_off = reply.ok and not exchange.abandoned
         return Fault(call, exchange.trouble, certain=broke_off or not exchange.reached)
-    error = mapping(result.get("error"))
-    message = string(error.get("message")) or string(result.get("error"))
-    if reply.ok and result.get("error"):
-        return Fault(call, f"an error in its reply: {message}", error.get("type") == "overloaded_error")
     if reply.ok:
-        ended = ran_to_its_end(call.api, reply, result)
-        return None if ended else Fault(call, "a reply that is cut short or is not JSON", reply.streamed)
-    unpaid = "credit balance" in message  # which Anthropic reports as a bad request
-    if 400 <= reply.status < 500 and reply.status not in _MAYBE_DOWN and not unpaid:
+        return _fault_in_accepted_call(call, reply, result)
+    return _fault_in_rejected_call(call, reply, result)
+
+
+def _fault_in_accepted_call(call: Call, reply: Reply, result: Json) -> Fault | None:
+    if result.get("error"):
+        overloaded = as_object(result["error"]).get("type") == "overloaded_error"
+        return Fault(call, f"an error in its reply: {_error_message(result)}", certain=overloaded)
+    if not ran_to_its_end(call.api, reply, result):
+        return Fault(call, "a reply that is cut short or is not JSON", certain=reply.streamed)
+    return None
+
+
+def _fault_in_rejected_call(call: Call, reply: Reply, result: Json) -> Fault | None:
+    message = _error_message(result)
+    bad_request = 400 <= reply.status < 500 and reply.status not in _MAYBE_DOWN
+    unpaid = "credit balance" in message  # Anthropic reports an empty account as a bad request
+    if bad_request and not unpaid:
         return None
-    what = f"HTTP {reply.status}: {message.removeprefix('codegenie gateway: ')}".removesuffix(": ")
-    return Fault(call, what, reply.status in _DOWN, _patience(reply.headers))
+    description = f"HTTP {reply.status}: {message.removeprefix(OWN_ERROR_PREFIX)}".removesuffix(": ")
+    return Fault(call, description, certain=reply.status in _DOWN, retry_after_s=_retry_after_s(reply))
+
+
+def _error_message(result: Json) -> str:
+    error = result.get("error")
+    if isinstance(error, dict):
+        return as_text(error.get("message"))
+    return as_text(error)
+
+
+def _retry_after_s(reply: Reply) -> float:
+    try:
+        seconds = float(reply.headers.get("retry-after", 0))
+    except ValueError:  # the header may also hold a date, which model APIs do not send
+        return 0.0
+    return min(MAX_RETRY_AFTER_S, max(0.0, seconds))
 
 
 def probes(failed: Call, models: Sequence[str]) -> Iterator[Call]:
-    """The smallest calls that the container could have made, starting with the kind that failed."""
+    """Yield the smallest calls that the container could have made. The failed model and API come first."""
     hello = [{"role": "user", "content": "Say OK."}]
     bodies = {
         "chat": {"messages": hello, "max_completion_tokens": 16},
         "responses": {"input": hello, "max_output_tokens": 16},
         "messages": {"messages": hello, "max_tokens": 16},
     }
-    for model in list(dict.fromkeys([failed.model, *models]))[:MOST_MODELS_PROBED]:
-        for api in dict.fromkeys([failed.api, *PATHS]):
+    distinct_models = list(dict.fromkeys([failed.model, *models]))
+    distinct_apis = list(dict.fromkeys([failed.api, *PATHS]))
+    for model in distinct_models[:MAX_MODELS_PROBED]:
+        for api in distinct_apis:
             yield Call(api, {"model": model, **bodies[api]})
-
-
-def _patience(headers: dict[str, str]) -> float:
-    with suppress(ValueError):  # it may also be a date, which model APIs do not send
-        return min(MOST_PATIENCE_S, max(0.0, float(headers.get("retry-after", 0))))
-    return 0.0

@@ -1,16 +1,19 @@
-"""Which requests may go to the upstream. The container has no network, and must not borrow the provider's."""
+"""Decide which requests may go to the upstream.
+
+A container has no network, and it must not borrow the provider's: by a search tool, say, or an image's URL.
+"""
 
 import json
 import re
 from collections.abc import Collection
 
-from codegenie.gateway.wire import PATHS, Api, Call, Json, mapping, string
+from codegenie.gateway.wire import PATHS, Api, Call, Json, as_object, as_text
 from codegenie.sandbox.relay import Request
 
 MAX_DEPTH = 100
 
-# Providers keep adding parameters that search, fetch, switch models or defer the work, so these are
-# listed by what is allowed.
+# Providers keep adding parameters that search, fetch, switch models or defer the work. So this is a list
+# of the parameters that are allowed, not of those that are refused.
 PARAMETERS = frozenset(
     """model messages input system instructions stream stream_options tools tool_choice parallel_tool_calls
     functions function_call max_tool_calls max_tokens max_completion_tokens max_output_tokens n temperature
@@ -21,18 +24,20 @@ PARAMETERS = frozenset(
     prompt_cache_retention service_tier speed metadata user safety_identifier""".split()  # noqa: SIM905
 )
 _HEADERS = ("anthropic-version", "anthropic-beta")
+_HEADER_VALUE = re.compile(r"[\w.-]+(, ?[\w.-]+)*", re.ASCII)
 _CLIENT_TOOL = re.compile(
     r"function|custom|namespace|local_shell|apply_patch|computer|computer_use_preview"
     r"|(bash|text_editor|computer|memory)_\d{8}"
 )
-_PROVIDER_SIDE = re.compile(r"web_|mcp|code_(execution|interpreter)|file_search|image_generation|advisor")
+_PROVIDER_TOOL = re.compile(r"web_|mcp|code_(execution|interpreter)|file_search|image_generation|advisor")
 _SEARCHING_MODEL = re.compile(r"\b(search|research|online|sonar|compound)\b", re.IGNORECASE)
 _ADDRESS = re.compile(r"\s*[\w+.-]+://")
-_SCHEMAS = ("parameters", "input_schema", "output_schema", "schema")
+_SCHEMA_KEYS = ("parameters", "input_schema", "output_schema", "schema")
+_INLINE_DATA_KEYS = ("data", "file_data", "image")
 
 
 class Refused(Exception):
-    """A request that the gateway answers by itself. It is the client's doing, never an error of the run."""
+    """The gateway turns a request down. A refusal is the client's doing, and never an error of the run."""
 
     def __init__(self, status: int, reason: str) -> None:
         super().__init__(reason)
@@ -40,41 +45,38 @@ class Refused(Exception):
 
 
 def searches_the_web(model: str) -> bool:
-    """Whether a model is of a kind that searches without being given a tool."""
+    """Whether a model's name says that it searches the web without being given a tool."""
     return bool(_SEARCHING_MODEL.search(model))
 
 
 def vet(request: Request, models: Collection[str]) -> Call:
-    """The call that a request makes. Raises Refused."""
-    api, body = _api(request), _body(request.body)
-    if not isinstance(model := body.get("model"), str) or model not in models:
-        raise Refused(403, f"the model {string(model)[:100]!r} is not among {', '.join(models)}")
-    for name in [name for name in body if name not in PARAMETERS]:
-        value = body.pop(name)
-        if value is not None and value is not False:
-            raise Refused(400, f"the parameter {name[:100]!r} is not allowed")
+    """Return the call that a request makes, or raise Refused."""
+    api = _requested_api(request)
+    body = _parse_body(request.body)
+    model = body.get("model")
+    if not isinstance(model, str) or model not in models:
+        raise Refused(403, f"the model {as_text(model)[:100]!r} is not among {', '.join(models)}")
+    body = _allowed_parameters(body)
     if not isinstance(body.get("stream"), bool | None):
         raise Refused(400, "stream must be true or false")
-    _inspect(body, 0)
-    headers = {name: request.headers[name] for name in _HEADERS if name in request.headers}
-    if not all(re.fullmatch(r"[\w.-]+(, ?[\w.-]+)*", value, re.ASCII) for value in headers.values()):
-        raise Refused(400, f"{' and '.join(_HEADERS)} take names and commas")
-    return Call(api, body, headers)
+    _inspect(body, depth=0, inert=False)
+    return Call(api, body, _allowed_headers(request))
 
 
-def _api(request: Request) -> Api:
+def _requested_api(request: Request) -> Api:
+    requested_path, _, _ = request.path.partition("?")
     for api, path in PATHS.items():
-        if request.method == "POST" and request.path.partition("?")[0] == f"/v1{path}":
+        if request.method == "POST" and requested_path == f"/v1{path}":
             return api
     served = ", ".join(f"/v1{path}" for path in PATHS.values())
     raise Refused(404, f"{request.method[:10]} {request.path[:100]!r} is not served, only POST to {served}")
 
 
-def _body(content: bytes) -> Json:
-    """Only what is parsed here is sent on, so the upstream cannot read the bytes in some other way."""
+def _parse_body(content: bytes) -> Json:
+    """Parse a request's body. Only the parsed value is sent on, so the upstream cannot read it otherwise."""
     try:
         body = json.loads(content)
-        json.dumps(body, allow_nan=False)
+        json.dumps(body, allow_nan=False)  # Python reads NaN and Infinity, which are not JSON
     except (ValueError, RecursionError):
         body = None
     if not isinstance(body, dict):
@@ -82,43 +84,93 @@ def _body(content: bytes) -> Json:
     return body
 
 
-def _inspect(value: object, depth: int, free: bool = False) -> None:
-    """Walk a request. Schemas and a tool call's arguments are `free`: no provider acts on what they hold."""
+def _allowed_parameters(body: Json) -> Json:
+    """Drop each unlisted parameter that is null or false, and refuse one that has any other value."""
+    allowed = {}
+    for name, value in body.items():
+        if name in PARAMETERS:
+            allowed[name] = value
+        elif value is not None and value is not False:
+            raise Refused(400, f"the parameter {name[:100]!r} is not allowed")
+    return allowed
+
+
+def _allowed_headers(request: Request) -> dict[str, str]:
+    headers = {name: request.headers[name] for name in _HEADERS if name in request.headers}
+    for value in headers.values():
+        if not _HEADER_VALUE.fullmatch(value):
+            raise Refused(400, f"{' and '.join(_HEADERS)} take names and commas")
+    return headers
+
+
+def _inspect(value: object, depth: int, *, inert: bool) -> None:
+    """Refuse whatever would make the provider reach out. In an `inert` value, only the depth is checked."""
     if depth > MAX_DEPTH:
         raise Refused(400, f"the body is nested more than {MAX_DEPTH} deep")
     if isinstance(value, list):
         for item in value:
-            _inspect(item, depth + 1, free)
+            _inspect(item, depth + 1, inert=inert)
     elif isinstance(value, dict):
-        kind = string(value.get("type"))
-        if not free and _PROVIDER_SIDE.match(kind):
-            raise _provider_tool(kind)
+        kind = as_text(value.get("type"))
+        if not inert and _PROVIDER_TOOL.match(kind):
+            raise _tool_refusal(kind)
         for key, item in value.items():
-            own = key in _SCHEMAS or (key, kind) == ("input", "tool_use") or (key, depth) == ("metadata", 0)
-            if not free:
+            if not inert:
                 _inspect_field(key.casefold(), item, kind)
-            _inspect(item, depth + 1, free or own)
+            _inspect(item, depth + 1, inert=inert or _is_inert(key, kind, depth))
+
+
+def _is_inert(key: str, kind: str, depth: int) -> bool:
+    """Whether a field is one on which no provider acts: a schema, a tool call's arguments, or metadata."""
+    is_tool_arguments = key == "input" and kind == "tool_use"
+    is_metadata = key == "metadata" and depth == 0
+    return key in _SCHEMA_KEYS or is_tool_arguments or is_metadata
 
 
 def _inspect_field(key: str, value: object, kind: str) -> None:
-    if key == "tools" and value is not None:
-        for tool in value if isinstance(value, list) else [value]:
-            _inspect_tool(mapping(tool))
+    """Check one field of an object whose `type` is `kind`."""
+    if key == "tools" and isinstance(value, list):
+        for tool in value:
+            _inspect_tool(as_object(tool))
+    elif key == "tools" and value is not None:
+        _inspect_tool(as_object(value))
     elif key in ("file_id", "file_ids") and value:
         raise Refused(403, "files that the provider stores are not allowed: send the content")
-    elif isinstance(value, str):
-        linked = key.endswith(("url", "uri")) and not value.startswith("data:")
-        if linked or (key in ("data", "file_data", "image") and kind != "text" and _ADDRESS.match(value)):
-            raise Refused(403, f"the provider would fetch {key[:100]!r}: send the content, or a data: URL")
+    elif isinstance(value, str) and _would_be_fetched(key, value, kind):
+        raise Refused(403, f"the provider would fetch {key[:100]!r}: send the content, or a data: URL")
+
+
+def _would_be_fetched(key: str, value: str, kind: str) -> bool:
+    if key.endswith(("url", "uri")):
+        return not value.startswith("data:")
+    # Some servers accept an address where the API asks for the content itself.
+    return key in _INLINE_DATA_KEYS and kind != "text" and bool(_ADDRESS.match(value))
 
 
 def _inspect_tool(tool: Json) -> None:
-    kind = string(tool.get("type")) or ("custom" if "input_schema" in tool else "with no type")
-    local = kind == "shell" and mapping(tool.get("environment")).get("type") == "local"
-    local |= kind == "tool_search" and tool.get("execution") == "client"
-    if not (local or _CLIENT_TOOL.fullmatch(kind)) or any(key != key.casefold() for key in tool):
-        raise _provider_tool(kind)
+    kind = _tool_kind(tool)
+    # A server that folds case could read a key such as "Type" in place of the one that was checked.
+    keys_are_lower_case = all(key == key.casefold() for key in tool)
+    if not _client_runs(tool, kind) or not keys_are_lower_case:
+        raise _tool_refusal(kind)
 
 
-def _provider_tool(kind: str) -> Refused:
+def _tool_kind(tool: Json) -> str:
+    kind = as_text(tool.get("type"))
+    if kind:
+        return kind
+    if "input_schema" in tool:  # the Messages API lets a client's own tool go without a type
+        return "custom"
+    return "with no type"
+
+
+def _client_runs(tool: Json, kind: str) -> bool:
+    if kind == "shell":
+        return as_object(tool.get("environment")).get("type") == "local"
+    if kind == "tool_search":
+        return tool.get("execution") == "client"
+    return bool(_CLIENT_TOOL.fullmatch(kind))
+
+
+def _tool_refusal(kind: str) -> Refused:
     return Refused(403, f"the tool {kind[:100]!r} is not one that the client runs by itself")

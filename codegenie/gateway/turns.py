@@ -1,82 +1,123 @@
-"""Requests and replies as turns of text. A reply and its echo in the next request read the same."""
+"""Read requests and replies as turns of text.
+
+A reply and its echo in the next request must give the same turns, so that the log can leave the echo out.
+"""
 
 import json
 from collections.abc import Iterator
 
 from codegenie.gateway.conversation import Turn
-from codegenie.gateway.wire import Api, Call, Json, mapping, mappings, parse, string
+from codegenie.gateway.wire import Api, Call, Json, as_object, as_text, objects_in, parse_object
 
-_ROLES = {"system": "system", "developer": "system", "assistant": "assistant"}
-_ROLES |= {"tool": "tool", "function": "tool"}
+# An API's role and the log's name for it. Every other role is logged as "user".
+_ROLES = {
+    "system": "system",
+    "developer": "system",
+    "assistant": "assistant",
+    "tool": "tool",
+    "function": "tool",
+}
 
 
 def sent_turns(call: Call) -> list[Turn]:
-    """The history in a request."""
+    """Return the system prompt and the history that a request holds."""
     body = call.body
-    history = body.get("input" if call.api == "responses" else "messages")
-    items = [{"role": "user", "content": history}] if isinstance(history, str) else mappings(history)
-    return _turns([{"role": "system", "content": body.get("system") or body.get("instructions")}, *items])
+    system_prompt = body.get("system") or body.get("instructions")
+    history = body.get("messages")
+    if call.api == "responses":
+        history = body.get("input")
+    if isinstance(history, str):
+        history = [{"role": "user", "content": history}]
+    return _turns([{"role": "system", "content": system_prompt}, *objects_in(history)])
 
 
 def received_turns(api: Api, result: Json) -> list[Turn]:
-    """What the model said, in an assembled reply."""
+    """Return what the model said in an assembled reply."""
     if api == "chat":
-        items = [mapping(choice.get("message")) for choice in mappings(result.get("choices"))]
+        items = [as_object(choice.get("message")) for choice in objects_in(result.get("choices"))]
+    elif api == "responses":
+        items = objects_in(result.get("output"))
     else:
-        items = mappings(result.get("output")) if api == "responses" else [{"content": result.get("content")}]
+        items = [{"content": result.get("content")}]
     return _turns([item | {"role": "assistant"} for item in items])
 
 
 def is_tool_result(item: Json) -> bool:
     """Whether a message, an item or a block holds what a tool printed."""
-    kind = string(item.get("type"))
-    return item.get("role") in ("tool", "function") or kind == "tool_result" or kind.endswith("_call_output")
+    if item.get("role") in ("tool", "function"):
+        return True
+    kind = as_text(item.get("type"))
+    return kind == "tool_result" or kind.endswith("_call_output")
 
 
 def _turns(items: list[Json]) -> list[Turn]:
-    return [turn for item in items for turn in _item(item) if turn.text]
+    turns: list[Turn] = []
+    for item in items:
+        turns.extend(turn for turn in _item_turns(item) if turn.text)
+    return turns
 
 
-def _item(item: Json) -> Iterator[Turn]:
-    kind, role = string(item.get("type")), _ROLES.get(string(item.get("role")), "user")
+def _item_turns(item: Json) -> Iterator[Turn]:
+    kind = as_text(item.get("type"))
     if is_tool_result(item):
-        yield Turn("tool", _text(item.get("content", item.get("output"))))
+        printed = item.get("content", item.get("output"))
+        yield Turn("tool", _content_text(printed))
     elif kind == "reasoning":
-        yield Turn("reasoning", _text(item.get("summary") or item.get("content")))
+        reasoning = item.get("summary") or item.get("content")
+        yield Turn("reasoning", _content_text(reasoning))
     elif kind == "thinking":
-        yield Turn("reasoning", string(item.get("thinking")))
+        yield Turn("reasoning", as_text(item.get("thinking")))
     elif kind == "tool_use" or kind.endswith("_call"):
-        yield _tool_call(item)
+        yield _tool_call_turn(item)
     else:
-        yield from _message(item, role)
+        yield from _message_turns(item)
 
 
-def _message(item: Json, role: str) -> Iterator[Turn]:
-    yield Turn("reasoning", string(item.get("reasoning_content")))
-    content = item.get("content") or item.get("refusal")
-    yield Turn(role, string(content))
-    for block in mappings(content):
+def _message_turns(message: Json) -> Iterator[Turn]:
+    role = _ROLES.get(as_text(message.get("role")), "user")
+    yield Turn("reasoning", as_text(message.get("reasoning_content")))
+
+    # The content is either one string or a list of blocks.
+    content = message.get("content") or message.get("refusal")
+    yield Turn(role, as_text(content))
+    for block in objects_in(content):
         if block.get("type") in ("tool_result", "tool_use", "thinking"):
-            yield from _item(block)
+            yield from _item_turns(block)
         else:
-            yield Turn(role, _text([block]))
-    for call in [*mappings(item.get("tool_calls")), {"function": item.get("function_call")}]:
-        if named := mapping(call.get("function") or call.get("custom")):
-            yield _tool_call(named)
+            yield Turn(role, _block_text(block))
+
+    requested = [call.get("function") or call.get("custom") for call in objects_in(message.get("tool_calls"))]
+    requested.append(message.get("function_call"))  # the chat API's older form
+    for function in objects_in(requested):
+        if function:
+            yield _tool_call_turn(function)
 
 
-def _tool_call(call: Json) -> Turn:
-    given = next((call[key] for key in ("arguments", "input", "action", "operation") if key in call), "")
-    if isinstance(given, str):
-        given = parse(given) or given
-    arguments = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False, sort_keys=True)
-    return Turn("assistant", f"{string(call.get('name')) or string(call.get('type'))}({arguments})")
+def _tool_call_turn(call: Json) -> Turn:
+    """Write a tool call as `name(arguments)`. JSON arguments get one spelling, since clients respace them."""
+    name = as_text(call.get("name")) or as_text(call.get("type"))
+    arguments = _first_present(call, "arguments", "input", "action", "operation", default="")
+    if isinstance(arguments, str):
+        arguments = parse_object(arguments) or arguments
+    if not isinstance(arguments, str):
+        arguments = json.dumps(arguments, ensure_ascii=False, sort_keys=True)
+    return Turn("assistant", f"{name}({arguments})")
 
 
-def _text(content: object) -> str:
-    if not isinstance(content, list):
-        return string(content)
-    return "\n".join(
-        string(block.get("text", block.get("refusal", block.get("stdout", f"[{string(block.get('type'))}]"))))
-        for block in mappings(content)
-    )
+def _content_text(content: object) -> str:
+    if isinstance(content, list):
+        return "\n".join(_block_text(block) for block in objects_in(content))
+    return as_text(content)
+
+
+def _block_text(block: Json) -> str:
+    """Return a block's text. A block that has none, such as an image, is shown as `[its type]`."""
+    placeholder = f"[{as_text(block.get('type'))}]"
+    return as_text(_first_present(block, "text", "refusal", "stdout", default=placeholder))
+
+
+def _first_present(item: Json, *keys: str, default: str) -> object:
+    for key in keys:
+        if key in item:
+            return item[key]
+    return default

@@ -1,11 +1,10 @@
-"""The three APIs on the wire: their paths, their streams, and what a reply adds up to.
+"""Calls and replies of the three model APIs, and cautious ways to read their JSON.
 
-Requests come from a container and replies from a server that we do not control, so nothing here
-assumes that JSON has the shape that it should.
+Requests come from a container, and replies from a server that we do not control. Nothing in the gateway
+may therefore assume that JSON has the shape that its API describes.
 """
 
 import json
-import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -13,12 +12,12 @@ Api = Literal["chat", "responses", "messages"]
 Json = dict[str, Any]
 
 PATHS: dict[Api, str] = {"chat": "/chat/completions", "responses": "/responses", "messages": "/messages"}
-EVENT_END = re.compile(rb"\r?\n\r?\n")
+OWN_ERROR_PREFIX = "codegenie gateway: "
 
 
 @dataclass(frozen=True)
 class Call:
-    """A request that may go to the upstream."""
+    """A request that the policy allows to go to the upstream."""
 
     api: Api
     body: Json
@@ -26,13 +25,13 @@ class Call:
 
     @property
     def model(self) -> str:
-        """The model that it names."""
+        """The name of the model that the call asks for."""
         return str(self.body["model"])
 
 
 @dataclass
 class Reply:
-    """What came back. It is not `whole` if it broke off."""
+    """The reply to a call. `status` is 0 until its head arrives, and `whole` is false until its body ends."""
 
     status: int = 0
     headers: dict[str, str] = field(default_factory=dict)
@@ -46,112 +45,43 @@ class Reply:
 
     @property
     def ok(self) -> bool:
-        """Whether the upstream took the request."""
+        """Whether the upstream accepted the request."""
         return 200 <= self.status < 300
 
 
 def error_reply(status: int, kind: str, message: str) -> Reply:
-    """An error of our own, in a shape that the clients of all three APIs read."""
-    error = {"type": kind, "code": kind, "message": f"codegenie gateway: {message}"}
-    headers = {"content-type": "application/json", "x-should-retry": str(status >= 500).lower()}
-    return Reply(status, headers, bytearray(json.dumps({"type": "error", "error": error}).encode()), True)
+    """Build an error of the gateway's own, in a shape that the clients of all three APIs read."""
+    error = {"type": kind, "code": kind, "message": OWN_ERROR_PREFIX + message}
+    body = json.dumps({"type": "error", "error": error}).encode()
+    should_retry = status >= 500
+    headers = {"content-type": "application/json", "x-should-retry": json.dumps(should_retry)}
+    return Reply(status, headers, bytearray(body), whole=True)
 
 
-def mapping(value: object) -> Json:
-    """`value` if it is an object, else an empty one."""
-    return value if isinstance(value, dict) else {}
+def as_object(value: object) -> Json:
+    """Return `value` if it is a JSON object, and otherwise an empty object."""
+    if isinstance(value, dict):
+        return value
+    return {}
 
 
-def mappings(value: object) -> list[Json]:
-    """The objects in `value`, if it is an array."""
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+def objects_in(value: object) -> list[Json]:
+    """Return the objects in a JSON array. Any other value holds none."""
+    if isinstance(value, list):
+        return [item for item in value if isinstance(item, dict)]
+    return []
 
 
-def string(value: object) -> str:
-    """`value` if it is text, else none."""
-    return value if isinstance(value, str) else ""
+def as_text(value: object) -> str:
+    """Return `value` if it is a string, and otherwise the empty string."""
+    if isinstance(value, str):
+        return value
+    return ""
 
 
-def parse(content: bytes | bytearray | str) -> Json:
-    """The object in some JSON, else an empty one."""
+def parse_object(content: bytes | bytearray | str) -> Json:
+    """Parse a JSON object. Anything else, valid JSON or not, gives an empty object."""
     try:
-        return mapping(json.loads(content))
+        return as_object(json.loads(content))
     except (ValueError, RecursionError):
         return {}
-
-
-def event_data(event: bytes | bytearray) -> Json:
-    """The object that one server-sent event carries."""
-    return parse(b"\n".join(line[5:] for line in event.splitlines() if line.startswith(b"data:")))
-
-
-def assemble(api: Api, reply: Reply) -> Json:
-    """A reply as it would be unstreamed. It has `error` if the upstream reported one, even mid-stream."""
-    if not reply.streamed:
-        return parse(reply.body)
-    events = [data for event in EVENT_END.split(reply.body) if (data := event_data(event))]
-    result = {"chat": _chat, "responses": _responses, "messages": _messages}[api](events)
-    for event in events:
-        if event.get("error") or event.get("type") == "error":
-            result["error"] = event.get("error") or event
-    return result
-
-
-def ran_to_its_end(api: Api, reply: Reply, result: Json) -> bool:
-    """Whether the model finished. A server that does not frame its stream can break off unnoticed."""
-    if not reply.streamed:
-        return reply.whole and bool(result)
-    if api == "chat":
-        said_so = any(choice.get("finish_reason") for choice in mappings(result.get("choices")))
-        return reply.whole and (said_so or reply.body.rstrip().endswith(b"[DONE]"))
-    return reply.whole and bool(result.get("ended"))
-
-
-def _extend(target: Json, delta: Json, *keys: str) -> None:
-    for key in keys:
-        if piece := string(delta.get(key)):
-            target[key] = string(target.get(key)) + piece
-
-
-def _chat(events: list[Json]) -> Json:
-    result: Json = {}
-    choices: dict[str, Json] = {}
-    for event in events:
-        result |= {key: event[key] for key in ("usage", "service_tier") if event.get(key)}
-        for part in mappings(event.get("choices")):
-            choice = choices.setdefault(str(part.get("index")), {"message": {}, "calls": {}})
-            choice["finish_reason"] = part.get("finish_reason") or choice.get("finish_reason")
-            delta = mapping(part.get("delta"))
-            _extend(choice["message"], delta, "content", "refusal", "reasoning_content")
-            for piece in mappings(delta.get("tool_calls")):
-                call = choice["calls"].setdefault(str(piece.get("index")), {"function": {}})
-                _extend(call["function"], mapping(piece.get("function")), "name", "arguments")
-    for choice in choices.values():
-        choice["message"]["tool_calls"] = list(choice.pop("calls").values())
-    return result | {"choices": list(choices.values())}
-
-
-def _responses(events: list[Json]) -> Json:
-    for event in reversed(events):
-        if event.get("type") in ("response.completed", "response.incomplete", "response.failed"):
-            return mapping(event.get("response")) | {"ended": True}
-    text = "".join(string(event.get("delta")) for event in events)
-    return {"output": [{"role": "assistant", "content": text}]}
-
-
-def _messages(events: list[Json]) -> Json:
-    result: Json = {"usage": {}}
-    blocks: dict[str, Json] = {}
-    for event in events:
-        usage = mapping(event.get("usage") or mapping(event.get("message")).get("usage"))
-        result["usage"] |= {key: value for key, value in usage.items() if value is not None}  # running totals
-        result["ended"] = result.get("ended") or event.get("type") == "message_stop"
-        if event.get("type") == "content_block_start":
-            blocks[str(event.get("index"))] = mapping(event.get("content_block"))
-        elif event.get("type") == "content_block_delta":
-            block = blocks.setdefault(str(event.get("index")), {})
-            _extend(block, mapping(event.get("delta")), "text", "thinking", "partial_json")
-    for block in blocks.values():
-        if "partial_json" in block:
-            block["input"] = block.pop("partial_json")
-    return result | {"content": list(blocks.values())}

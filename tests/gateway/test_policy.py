@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codegenie.gateway import turns, wire
+from codegenie.gateway import streams, turns, wire
 from codegenie.gateway.cassettes import fingerprints
 from codegenie.gateway.policy import Refused, searches_the_web, vet
 from codegenie.sandbox.relay import Request
@@ -159,7 +159,7 @@ ANY_JSON = st.recursive(
 def test_no_shape_of_json_raises_in_the_host(api, items, other):
     """An exception here would let a SUT turn its failure into a crash."""
     events = bytearray(b"".join(b"data: %s\n\n" % json.dumps(item).encode() for item in items))
-    result = wire.assemble(api, wire.Reply(200, {"content-type": "text/event-stream"}, events))
+    result = streams.assemble(api, wire.Reply(200, {"content-type": "text/event-stream"}, events))
     call = vet(request(api, messages=items, input=items, system=other), [MODEL])
     found = turns.sent_turns(call) + turns.received_turns(api, result)
     assert all(isinstance(turn.text, str) and turn.text for turn in found) and fingerprints(call)
