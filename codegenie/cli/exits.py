@@ -1,4 +1,4 @@
-"""The exit codes."""
+"""The exit codes of the commands, and which error gives which."""
 
 from enum import IntEnum
 
@@ -31,9 +31,13 @@ class Exit(Exception):
     """Ends a command with a code. Unlike typer's, it cannot be mistaken for a usage error."""
 
     def __init__(self, code: Code, message: str = "") -> None:
-        self.code, self.message = code, message
+        self.code = code
+        self.message = message
 
 
 def code_for(error: errors.CodegenieError) -> Code:
     """The exit code of an error."""
-    return next((code for kind, code in _BY_ERROR.items() if isinstance(error, kind)), Code.ERROR)
+    for kind, code in _BY_ERROR.items():
+        if isinstance(error, kind):
+            return code
+    return Code.ERROR

@@ -20,20 +20,21 @@ STEP_SUMMARY = "GITHUB_STEP_SUMMARY"
 
 @dataclass
 class Exports:
-    """Options that name such reports."""
+    """The options that ask for a report. GitHub Actions asks for its summary through the environment."""
 
     junit: Annotated[Path | None, Option(metavar="FILE", help="Also write the cases as JUnit XML.")] = None
 
     def __post_init__(self) -> None:
-        """Refuse a path that cannot be written now, not after a costly run."""
-        self._summary = Path(name) if (name := os.environ.get(STEP_SUMMARY)) else None
+        """Refuse an unwritable path at once, and not after a costly run."""
         if self.junit:
             require_writable(self.junit, "--junit")
-        if self._summary:
+        self._summary: Path | None = None
+        if os.environ.get(STEP_SUMMARY):
+            self._summary = Path(os.environ[STEP_SUMMARY])
             require_writable(self._summary, STEP_SUMMARY)
 
     def write(self, record: "BenchRunReport", chain: "Chain", verdict: "PromotionVerdict | None") -> None:
-        """Write those that were asked for."""
+        """Write the reports that were asked for."""
         if self.junit:
             from codegenie.report.junit import render_junit
 
@@ -41,7 +42,8 @@ class Exports:
         if self._summary:
             from codegenie.report.markdown import render_markdown
 
-            with open(self._summary, "a", encoding="utf-8") as file:  # other commands of the step write too
+            # Other commands of the same step write there too, so the summary is appended.
+            with open(self._summary, "a", encoding="utf-8") as file:
                 file.write(f"\n{render_markdown(record, verdict)}\n")
 
 
@@ -52,9 +54,12 @@ def require_writable(path: Path, named_by: str) -> None:
         if path.is_dir() or path.is_file():
             open(path, "ab").close()
         if not _is_stream(path):
-            tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(path))).close()
+            real_folder = os.path.dirname(os.path.realpath(path))
+            tempfile.TemporaryFile(dir=real_folder).close()
     except OSError as cause:
-        why = "a file stands where a folder belongs" if isinstance(cause, FileExistsError) else cause.strerror
+        why = cause.strerror
+        if isinstance(cause, FileExistsError):
+            why = "a file stands where a folder belongs"
         raise CodegenieError(
             f"Cannot write {path}: {why}.", f"Give {named_by} the name of a file that you may write."
         ) from cause
@@ -64,10 +69,14 @@ def write_report(path: Path, text: str) -> None:
     """Write a report whole or not at all. Unlike a record it is for sharing, so the umask sets its mode."""
     from codegenie.core.files import replacing
 
-    with open(path, "ab") if _is_stream(path) else replacing(path.resolve(), 0o666) as file:
+    if _is_stream(path):  # A stream is written to, and never replaced.
+        with open(path, "ab") as stream:
+            stream.write(text.encode())
+        return
+    with replacing(path.resolve(), 0o666) as file:
         file.write(text.encode())
 
 
 def _is_stream(path: Path) -> bool:
-    """A device or a pipe is written to, never replaced."""
+    """Whether the path is a device or a pipe."""
     return path.exists() and not path.is_file()

@@ -31,16 +31,16 @@ class LiveCalls:
     ] = None
 
     def gateway_settings(self) -> "Gateway":
-        """The same, as the runner takes it."""
+        """These options as the settings that the runner takes."""
         from codegenie.gateway.settings import Gateway
 
-        prices = dict(map(_price, self.price or ()))
+        prices = dict(_parse_price(text) for text in self.price or ())
         return Gateway(upstream=self.upstream, max_cost_usd=self.max_cost_usd, prices=prices)
 
 
 @dataclass
 class ModelCalls(LiveCalls):
-    """Those, and the cassettes that may stand in for the upstream."""
+    """The options of live calls, and those of the cassettes that may stand in for the upstream."""
 
     gateway: Annotated[
         Literal["live", "record", "replay"],
@@ -53,17 +53,23 @@ class ModelCalls(LiveCalls):
     ] = None
 
     def gateway_settings(self) -> "Gateway":
-        """The same, as the runner takes it."""
-        return replace(super().gateway_settings(), mode=self.gateway, cassette_root=self.cassette_root)
+        """These options as the settings that the runner takes."""
+        live = super().gateway_settings()
+        return replace(live, mode=self.gateway, cassette_root=self.cassette_root)
 
 
-def _price(text: str) -> tuple[str, tuple[float, float]]:
-    model, _, amounts = text.rpartition("=")
+def _parse_price(text: str) -> tuple[str, tuple[float, float]]:
+    """Split one --price into its model, and the prices of that model's input and output."""
+    malformed = CodegenieError(
+        f"--price {text!r} is not MODEL=IN,OUT.",
+        "Give US dollars per million input and output tokens, as in --price my-model=0.15,0.60.",
+    )
+    before_equals, _, amounts = text.rpartition("=")
+    model = before_equals.strip()
+    if not model:
+        raise malformed
     try:
-        per_input, per_output = map(float, amounts.split(",") if model.strip() else ())
+        per_input, per_output = amounts.split(",")
+        return model, (float(per_input), float(per_output))
     except ValueError:
-        raise CodegenieError(
-            f"--price {text!r} is not MODEL=IN,OUT.",
-            "Give US dollars per million input and output tokens, as in --price my-model=0.15,0.60.",
-        ) from None
-    return model.strip(), (per_input, per_output)
+        raise malformed from None

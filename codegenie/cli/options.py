@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import math
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -44,55 +45,63 @@ Runtime = Annotated[str | None, Option(metavar="NAME", help="Another container r
 
 
 def spread(function: Callable[..., None]) -> Callable[..., None]:
-    """A function whose parameters may be option groups, as one that takes their fields instead."""
-    own = inspect.signature(function).parameters.values()
-    groups: dict[str, Any] = {p.name: p.annotation for p in own if dataclasses.is_dataclass(p.annotation)}
+    """Wrap a function that takes option groups, so that typer sees each field of a group as a parameter."""
+    groups: dict[str, Any] = {}
+    parameters: list[inspect.Parameter] = []
+    for parameter in inspect.signature(function).parameters.values():
+        if dataclasses.is_dataclass(parameter.annotation):
+            groups[parameter.name] = parameter.annotation
+            parameters += inspect.signature(groups[parameter.name]).parameters.values()
+        else:
+            parameters.append(parameter)
 
     @functools.wraps(function)
-    def call(**given: Any) -> None:
-        for key, group in groups.items():
-            given[key] = group(**{field.name: given.pop(field.name) for field in dataclasses.fields(group)})
+    def with_groups(**given: Any) -> None:
+        for name, group in groups.items():
+            values = {field.name: given.pop(field.name) for field in dataclasses.fields(group)}
+            given[name] = group(**values)
         function(**given)
 
-    flat = [
-        part.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-        for p in own
-        for part in (inspect.signature(p.annotation).parameters.values() if p.name in groups else [p])
-    ]
-    vars(call)["__signature__"] = inspect.Signature(flat)
-    call.__annotations__ = {part.name: part.annotation for part in flat}
-    return call
+    # Only among keyword parameters may one without a default follow one that has a default.
+    keywords = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in parameters]
+    vars(with_groups)["__signature__"] = inspect.Signature(keywords)
+    with_groups.__annotations__ = {parameter.name: parameter.annotation for parameter in keywords}
+    return with_groups
 
 
 def command(
     app: typer.Typer, name: str | None = None
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Register a command whose parameters may be option groups."""
-    return lambda function: app.command(name)(spread(function))
+
+    def register(function: Callable[..., None]) -> Callable[..., None]:
+        return app.command(name)(spread(function))
+
+    return register
 
 
 def finite(value: float | None) -> float | None:
-    """An option's callback: `nan` passes every range check."""
-    if value is not None and not abs(value) < float("inf"):
+    """Refuse `nan` and infinity, as an option's callback. A range check lets `nan` pass."""
+    if value is not None and not math.isfinite(value):
         raise typer.BadParameter("it must be a finite number")
     return value
 
 
 @dataclass
 class BenchSelection:
-    """Which bench."""
+    """The options that choose a bench."""
 
     task_class: TaskClassName = None
     bench_root: BenchRoot = None
 
     def folder(self) -> Path:
-        """The bench's folder."""
+        """Find the bench's folder."""
         from codegenie.benches.catalog import find_bench
 
         return find_bench(self.task_class, self.bench_root)
 
     def load(self) -> "Bench":
-        """The bench, loaded and checked."""
+        """Load the bench, and check it."""
         from codegenie.benches.bench import load_bench
 
         return load_bench(self.folder())
@@ -100,7 +109,7 @@ class BenchSelection:
 
 @dataclass
 class Output:
-    """How to print."""
+    """The options that say how a command prints."""
 
     format: Annotated[
         Literal["auto", "table", "jsonl"],
@@ -115,12 +124,14 @@ class Output:
     @property
     def jsonl(self) -> bool:
         """Whether stdout is for a program."""
-        return self.format == "jsonl" or (self.format == "auto" and not sys.stdout.isatty())
+        if self.format == "auto":
+            return not sys.stdout.isatty()
+        return self.format == "jsonl"
 
 
 @dataclass
 class Containers:
-    """How cases are run."""
+    """The options that say how cases are run."""
 
     concurrency: Annotated[
         int | None,
@@ -146,20 +157,20 @@ class Containers:
     ] = False
 
     def caps(self) -> "Caps":
-        """The operator's limits."""
+        """The most that these options allow a case."""
         from codegenie.runner.plan import Caps
 
         return Caps(
-            self.timeout,
-            self.rubric_timeout,
-            self.max_memory_mb,
-            self.max_cpus,
-            self.max_pids,
-            self.max_disk_mb,
+            timeout_s=self.timeout,
+            rubric_timeout_s=self.rubric_timeout,
+            memory_mb=self.max_memory_mb,
+            cpus=self.max_cpus,
+            pids=self.max_pids,
+            disk_mb=self.max_disk_mb,
         )
 
     def runner(self, cache_dir: Path | None = None, executor: Literal["local", "ray"] = "local") -> "Runner":
-        """A runner with these settings."""
+        """Make a runner with these options."""
         from codegenie.runner import Runner
 
         return Runner(

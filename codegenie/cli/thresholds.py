@@ -1,4 +1,4 @@
-"""The bars that a finished run must clear, which decide the exit code."""
+"""The options that set what a finished run must reach, and so decide the exit code."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,13 +21,18 @@ if TYPE_CHECKING:
     from codegenie.evidence.tiers import Tiers
 
 
+_ROUNDING = 1e-12  # A mean that misses --fail-under by rounding alone still passes.
+
+
 def _tier_name(value: str | None) -> str | None:
-    return value and value.strip().lower()
+    if value is None:
+        return None
+    return value.strip().lower()
 
 
 @dataclass
 class Gate:
-    """Which tier to judge for, and by which policy."""
+    """The options that say which tier to judge for, and by which policy."""
 
     target_tier: Annotated[
         str | None,
@@ -38,12 +43,12 @@ class Gate:
     ] = None
 
     def __post_init__(self) -> None:
-        if self.target_tier == "":  # an unset shell variable must not pick a lower tier
+        if self.target_tier == "":  # An unset shell variable must not pick a lower tier.
             raise CodegenieError("--target-tier is empty.", "Name a tier, such as bronze, or leave it out.")
 
     @cached_property
     def policy(self) -> "Tiers":
-        """What the tiers file says."""
+        """The tiers, read from their file on first use."""
         from codegenie.evidence.tiers import load_tiers
 
         return load_tiers(self.tiers)
@@ -51,7 +56,7 @@ class Gate:
 
 @dataclass
 class Thresholds(Gate):
-    """Options that act once a run is chained."""
+    """The options that act once a run is chained."""
 
     with_verdict: Annotated[
         bool, Option("--with-verdict", help="End with the promotion verdict; exit 7 if it is insufficient.")
@@ -62,10 +67,13 @@ class Thresholds(Gate):
     ] = None
 
     def __post_init__(self) -> None:
-        """Refuse a bad tier or tiers file now, not after a costly run."""
+        """Refuse a bad tier or tiers file at once, and not after a costly run."""
         super().__post_init__()
-        self.with_verdict |= self.target_tier is not None
-        known = list(self.policy.thresholds) if self.with_verdict or self.tiers else []
+        if self.target_tier is not None:
+            self.with_verdict = True
+        if not self.with_verdict and self.tiers is None:
+            return
+        known = list(self.policy.thresholds)
         if self.target_tier and self.target_tier not in known:
             from codegenie.benches.validation import did_you_mean
 
@@ -85,7 +93,7 @@ class Thresholds(Gate):
     def conclude(self, record: "BenchRunReport", verdict: "PromotionVerdict | None") -> None:
         """End the command with the code that the run has earned."""
         require_complete(record)
-        if self.fail_under is not None and record.mean_score < self.fail_under - 1e-12:  # not by rounding
+        if self.fail_under is not None and record.mean_score < self.fail_under - _ROUNDING:
             raise Exit(
                 Code.BAR_NOT_MET, f"The mean score {record.mean_score:.4g} is below {self.fail_under:g}."
             )
@@ -100,12 +108,9 @@ def announce(verdict: "PromotionVerdict", out: Path, output: Output) -> None:
     from codegenie.report.verdict import headline, print_verdict
 
     path = save_verdict(verdict, out)
-    if output.jsonl:
-        emit("verdict", verdict.model_dump(mode="json"))
-        tell(
-            "\n".join(
-                [headline(verdict), *(f"- {reason}" for reason in verdict.reasons), f"Written to {path}"]
-            )
-        )
-    else:
+    if not output.jsonl:
         print_verdict(verdict, path)
+        return
+    emit("verdict", verdict.model_dump(mode="json"))
+    reasons = [f"- {reason}" for reason in verdict.reasons]
+    tell("\n".join([headline(verdict), *reasons, f"Written to {path}"]))

@@ -1,11 +1,14 @@
 """Two lower bounds on a bench's mean score. docs/statistics.md explains why there are two."""
 
+import copy
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 MIN_CASES_FOR_BOOTSTRAP = 5
 RESAMPLES = 1_000
 DIRICHLET_DRAWS = 20_000
+_ALPHA = 0.05
 
 
 def preload() -> None:
@@ -14,7 +17,7 @@ def preload() -> None:
 
 
 def lower_bound_95(scores: Sequence[float], seed: int) -> float:
-    """The one-sided 95% BCa bootstrap bound. Too bold on small benches."""
+    """The one-sided 95% BCa bootstrap bound. On a small bench it lies above the truth too often."""
     if len(scores) < MIN_CASES_FOR_BOOTSTRAP:
         return 0.0
     if max(scores) - min(scores) < 1e-12:
@@ -31,31 +34,63 @@ def lower_bound_95(scores: Sequence[float], seed: int) -> float:
         method="BCa",
         rng=np.random.default_rng(seed),
     )
-    return float(np.clip(np.nan_to_num(result.confidence_interval.low), 0, 1))
+    bound = np.nan_to_num(result.confidence_interval.low)
+    return float(np.clip(bound, 0, 1))
 
 
 def safe_lower_bound_95(scores: Sequence[float]) -> float:
     """Gaffke's bound: the 5% quantile of the mean under flat Dirichlet weights, with one extra 0."""
-    counts = Counter([*scores, 0.0])
+    with_a_zero = [*scores, 0.0]
+    counts = Counter(with_a_zero)
     if len(counts) == 1:
         return 0.0
-    if len(counts) == 2:  # pass or fail: the quantile is exact, and is Clopper-Pearson's
+    if len(counts) == 2:  # With only passes and failures the quantile is exact, and is Clopper-Pearson's.
         from scipy import special
 
-        top = max(counts)
-        return top * float(special.betaincinv(counts[top], counts[0.0], 0.05))
-    return weighted_mean_quantile([*scores, 0.0], 0.05)
+        passing_score = max(counts)
+        pass_rate = special.betaincinv(counts[passing_score], counts[0.0], _ALPHA)
+        return passing_score * float(pass_rate)
+    return weighted_mean_quantile(with_a_zero, _ALPHA)
 
 
 def weighted_mean_quantile(values: Sequence[float], share: float) -> float:
     """A quantile of the mean of `values` under flat Dirichlet weights."""
-    import numpy as np
+    counts = sorted(Counter(values).items())
+    # The gate asks again and again with more full marks, which changes only the count of the largest value.
+    draws = copy.deepcopy(_draws_for(tuple(counts[:-1])))
+    largest, count = counts[-1]
+    draws.add(largest, count)
+    return draws.quantile(share)
 
-    # The weights of equal values add up to one gamma variate. The fixed seed leaves nothing to fish for.
-    rng = np.random.default_rng(0)
-    total, weighted = np.zeros(DIRICHLET_DRAWS), np.zeros(DIRICHLET_DRAWS)
-    for value, count in sorted(Counter(values).items()):
-        weight = rng.standard_gamma(count, DIRICHLET_DRAWS)
-        total += weight
-        weighted += value * weight
-    return float(np.quantile(weighted / total, share))
+
+class _WeightedMeans:
+    """Many draws of a weighted mean, built up value by value."""
+
+    def __init__(self) -> None:
+        import numpy as np
+
+        self._rng = np.random.default_rng(0)  # A fixed seed leaves a rerun nothing to fish for.
+        self._total_weights = np.zeros(DIRICHLET_DRAWS)
+        self._weighted_sums = np.zeros(DIRICHLET_DRAWS)
+
+    def add(self, value: float, count: int) -> None:
+        """Add `count` equal values. Their weights add up to one gamma variate."""
+        weights = self._rng.standard_gamma(count, DIRICHLET_DRAWS)
+        self._total_weights += weights
+        self._weighted_sums += value * weights
+
+    def quantile(self, share: float) -> float:
+        """The value below which that share of the means lies."""
+        import numpy as np
+
+        means = self._weighted_sums / self._total_weights
+        return float(np.quantile(means, share))
+
+
+@lru_cache(maxsize=1)
+def _draws_for(counts: tuple[tuple[float, int], ...]) -> _WeightedMeans:
+    """The draws for some values, each with its count. The result is shared, so add only to a copy."""
+    draws = _WeightedMeans()
+    for value, count in counts:
+        draws.add(value, count)
+    return draws

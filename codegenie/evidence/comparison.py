@@ -82,7 +82,7 @@ class Comparison:
     other_differences: tuple[str, ...]
 
     def cases(self, change: Change) -> list[str]:
-        """The ids of the cases that changed in that way."""
+        """The ids of the cases that show this change."""
         return [pair.a.case_id for pair in self.pairs if pair.change == change]
 
 

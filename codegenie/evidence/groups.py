@@ -25,25 +25,32 @@ class Failure:
 
 
 def by_label(cases: Sequence[CaseResult]) -> dict[str, dict[str, Group]]:
-    """For each label, a group for each value that some case has."""
-    return {
-        label: {
-            value: _group(members)
-            for value in values
-            if (members := [case for case in cases if getattr(case, label) == value])
-        }
-        for label, values in LABELS.items()
-    }
+    """Group the cases by each label. A value that no case has gets no group."""
+    return {label: _by_value(cases, label) for label in LABELS}
 
 
 def by_code(cases: Sequence[CaseResult]) -> list[Failure]:
-    """Blocking codes first, then the commonest. A case counts once for a code, however often it has it."""
-    found: dict[tuple[str, str], list[str]] = {}
+    """List the failure codes: blocking ones first, then the commonest. A case counts once for each code."""
+    case_ids: dict[tuple[str, str], list[str]] = {}
     for case in cases:
-        for key in {(mode.code, mode.severity) for mode in case.failure_modes}:
-            found.setdefault(key, []).append(case.case_id)
-    failures = [Failure(code, severity, tuple(ids)) for (code, severity), ids in found.items()]
-    return sorted(failures, key=lambda f: (_SEVERITIES.index(f.severity), -len(f.case_ids), f.code))
+        distinct = {(mode.code, mode.severity) for mode in case.failure_modes}
+        for code_and_severity in distinct:
+            case_ids.setdefault(code_and_severity, []).append(case.case_id)
+    failures = [Failure(code, severity, tuple(ids)) for (code, severity), ids in case_ids.items()]
+    return sorted(failures, key=_rank)
+
+
+def _rank(failure: Failure) -> tuple[int, int, str]:
+    return _SEVERITIES.index(failure.severity), -len(failure.case_ids), failure.code
+
+
+def _by_value(cases: Sequence[CaseResult], label: str) -> dict[str, Group]:
+    groups = {}
+    for value in LABELS[label]:
+        members = [case for case in cases if getattr(case, label) == value]
+        if members:
+            groups[value] = _group(members)
+    return groups
 
 
 def _group(cases: Sequence[CaseResult]) -> Group:

@@ -21,42 +21,59 @@ class Reliability:
 
 
 def outcome(attempt: GradedAttempt | ErroredAttempt) -> Result:
-    """pass, fail or error."""
-    return "error" if attempt.kind == "errored" else "pass" if attempt.score.passed else "fail"
+    """Say whether one repeat passed, failed or ended in an error."""
+    if attempt.kind == "errored":
+        return "error"
+    if attempt.score.passed:
+        return "pass"
+    return "fail"
 
 
 def result_of(case: CaseResult) -> Result:
-    """pass, fail, flaky or error. An error is the harness's or the engine's, and says nothing of the SUT."""
+    """Sum up a case's repeats. An error is the harness's or the engine's, and says nothing of the SUT."""
     if any(attempt.kind == "errored" for attempt in case.attempts):
         return "error"
-    return "pass" if case.passed else "flaky" if is_flaky(case) else "fail"
+    if case.passed:
+        return "pass"
+    if is_flaky(case):
+        return "flaky"
+    return "fail"
 
 
 def finished(attempt: GradedAttempt | ErroredAttempt) -> bool:
-    """Whether it ended by itself: not in an error, and not stopped by the cost cap."""
-    return attempt.kind == "graded" and all(m.code != "sut.cancelled" for m in attempt.score.failure_modes)
+    """Whether a repeat ended by itself: not in an error, and not stopped by the cost cap."""
+    if attempt.kind == "errored":
+        return False
+    return all(mode.code != "sut.cancelled" for mode in attempt.score.failure_modes)
 
 
 def passes(case: CaseResult) -> int:
-    """How many of its repeats passed."""
+    """The number of a case's repeats that passed."""
     return sum(outcome(attempt) == "pass" for attempt in case.attempts)
 
 
 def is_flaky(case: CaseResult) -> bool:
-    """Whether the SUT both passed and failed it. A repeat that did not finish is neither."""
-    return {outcome(attempt) for attempt in case.attempts if finished(attempt)} == {"pass", "fail"}
+    """Whether the SUT both passed and failed a case. A repeat that did not finish counts as neither."""
+    outcomes = {outcome(attempt) for attempt in case.attempts if finished(attempt)}
+    return outcomes == {"pass", "fail"}
 
 
 def flaky_cases(cases: Sequence[CaseResult]) -> list[str]:
-    """The ids of those that are flaky."""
+    """The ids of the cases that are flaky."""
     return [case.case_id for case in cases if is_flaky(case)]
 
 
 def reliability(cases: Sequence[CaseResult], k: int) -> Reliability:
-    """Unbiased estimates, over every way to pick k of a case's repeats. An unfinished one did not pass."""
-    counts = [(len(case.attempts), passes(case)) for case in cases]
-    return Reliability(
-        k,
-        mean(1 - comb(tries - passed, k) / comb(tries, k) for tries, passed in counts),
-        mean(comb(passed, k) / comb(tries, k) for tries, passed in counts),
-    )
+    """Estimate pass@k and pass^k without bias, over every way to pick k of a case's repeats.
+
+    A repeat that did not finish counts as one that did not pass.
+    """
+    any_passes = []
+    all_pass = []
+    for case in cases:
+        tries = len(case.attempts)
+        passed = passes(case)
+        ways = comb(tries, k)
+        any_passes.append(1 - comb(tries - passed, k) / ways)
+        all_pass.append(comb(passed, k) / ways)
+    return Reliability(k, mean(any_passes), mean(all_pass))

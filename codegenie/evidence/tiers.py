@@ -1,6 +1,7 @@
-"""trust-tiers.yaml: what each tier asks, and which tier each task class holds."""
+"""Reading trust-tiers.yaml, which says what each tier asks, and which tier each task class holds."""
 
-from collections.abc import Collection, Mapping
+import os
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -17,15 +18,25 @@ DEFAULT_FILE = Path("trust-tiers.yaml")
 DEFAULT_THRESHOLDS = {"bronze": 0.70, "silver": 0.80, "gold": 0.90}
 MAX_TIERS = 20
 
-_MayBeEmpty = BeforeValidator(lambda value: {} if value in (None, "", "~", "null", "Null", "NULL") else value)
+_YAML_NULLS = (None, "", "~", "null", "Null", "NULL")
 
 
-class _File(Model):
+def _empty_if_null(value: object) -> object:
+    """A key with nothing under it is an empty mapping. The YAML reader leaves every scalar a string."""
+    if value in _YAML_NULLS:
+        return {}
+    return value
+
+
+_MayBeEmpty = BeforeValidator(_empty_if_null)
+_Thresholds = Annotated[dict[str, Fraction], Field(max_length=MAX_TIERS), _MayBeEmpty]
+_CurrentTiers = Annotated[dict[str, Annotated[str, AnyCase]], _MayBeEmpty]
+
+
+class _TiersFile(Model):
     schema_version: int
-    thresholds: Annotated[dict[str, Fraction], Field(max_length=MAX_TIERS), _MayBeEmpty] = Field(
-        default_factory=dict
-    )
-    current_tiers: Annotated[dict[str, Annotated[str, AnyCase]], _MayBeEmpty] = Field(default_factory=dict)
+    thresholds: _Thresholds = Field(default_factory=dict)
+    current_tiers: _CurrentTiers = Field(default_factory=dict)
     isolation_class: Annotated[Isolation, AnyCase] = "container"
 
 
@@ -34,27 +45,37 @@ class Tiers:
     """A team's policy. `thresholds` runs from the lowest tier to the highest."""
 
     thresholds: Mapping[str, float] = field(default_factory=DEFAULT_THRESHOLDS.copy)
-    current: Mapping[str, str] = field(default_factory=dict)
+    current: Mapping[str, str] = field(default_factory=dict)  # the tier that each task class holds
     isolation_class: Isolation = "container"
 
     def next_for(self, task_class: str, registered: Collection[str]) -> str:
-        """The next tier up that the bench registers; at the top, the one that it holds."""
-        ladder, held = list(self.thresholds), self.current.get(task_class)
-        above = ladder[ladder.index(held) + 1 :] if held else ladder
-        return next((tier for tier in above if tier in registered), held or ladder[0])
+        """The next tier up that the bench registers. With none above, the tier it holds, or the lowest."""
+        ladder = list(self.thresholds)
+        held = self.current.get(task_class)
+        above = ladder
+        if held:
+            above = ladder[ladder.index(held) + 1 :]
+        for tier in above:
+            if tier in registered:
+                return tier
+        return held or ladder[0]
 
 
 def load_tiers(path: Path | None = None) -> Tiers:
-    """The tiers in `path`; with none, those of ./trust-tiers.yaml, else the defaults."""
-    if path is None and not (DEFAULT_FILE.exists() or DEFAULT_FILE.is_symlink()):
-        return Tiers()
-    path = path or DEFAULT_FILE
-    given = validate(_File, read_yaml(path, TierConfigInvalid) or {}, path, TierConfigInvalid)
+    """Read the tiers in `path`. With no path, read ./trust-tiers.yaml if it is there, or use the defaults."""
+    if path is None:
+        if not os.path.lexists(DEFAULT_FILE):  # A broken link must be an error, not a fall to the defaults.
+            return Tiers()
+        path = DEFAULT_FILE
+    content = read_yaml(path, TierConfigInvalid) or {}
+    given = validate(_TiersFile, content, path, TierConfigInvalid)
     if given.schema_version != 1:
         raise TierConfigInvalid(
             f"{path} has schema_version {given.schema_version}.", "Write 1, or upgrade codegenie."
         )
-    thresholds = _ladder(_by_lower_case(given.thresholds, path), path)
+    given_thresholds = _by_lower_case(given.thresholds, path)
+    thresholds = _with_defaults(given_thresholds)
+    _require_rising(given_thresholds, list(thresholds), path)
     for task_class, tier in given.current_tiers.items():
         if tier not in thresholds:
             raise TierConfigInvalid(
@@ -71,7 +92,8 @@ def _by_lower_case(thresholds: Mapping[str, float], path: Path) -> dict[str, flo
         tier = name.strip().lower()
         if tier in lowered:
             raise TierConfigInvalid(f"{path}: thresholds gives {tier!r} twice.", "Keep one.")
-        if tier not in DEFAULT_THRESHOLDS and (hint := did_you_mean(tier, list(DEFAULT_THRESHOLDS))):
+        hint = did_you_mean(tier, list(DEFAULT_THRESHOLDS))
+        if hint and tier not in DEFAULT_THRESHOLDS:
             raise TierConfigInvalid(
                 f"{path}: thresholds has the unknown tier {name!r}{hint}.",
                 "Correct it. A tier of your own needs a name unlike the usual three.",
@@ -80,16 +102,24 @@ def _by_lower_case(thresholds: Mapping[str, float], path: Path) -> dict[str, flo
     return lowered
 
 
-def _ladder(given: Mapping[str, float], path: Path) -> dict[str, float]:
-    """The usual three, then the file's own. One left out has its default, but no less than the one below."""
-    ladder: dict[str, float] = {}
-    for tier, default in {**DEFAULT_THRESHOLDS, **given}.items():
-        ladder[tier] = given.get(tier, max([default, *ladder.values()]))
-    for lower, higher in pairwise(tier for tier in ladder if tier in given):
+def _with_defaults(given: Mapping[str, float]) -> dict[str, float]:
+    """The usual three tiers, then the file's own. A default is raised to the threshold below it."""
+    thresholds: dict[str, float] = {}
+    highest_so_far = 0.0
+    for tier, threshold in {**DEFAULT_THRESHOLDS, **given}.items():
+        if tier not in given:
+            threshold = max(threshold, highest_so_far)
+        thresholds[tier] = threshold
+        highest_so_far = max(highest_so_far, threshold)
+    return thresholds
+
+
+def _require_rising(given: Mapping[str, float], ladder: Sequence[str], path: Path) -> None:
+    given_tiers = [tier for tier in ladder if tier in given]
+    for lower, higher in pairwise(given_tiers):
         if given[higher] < given[lower]:
             raise TierConfigInvalid(
                 f"{path}: the threshold of {higher} ({given[higher]:g}) is below that of {lower}"
                 f" ({given[lower]:g}).",
                 f"A higher tier cannot ask for less. The order is {', '.join(ladder)}.",
             )
-    return ladder

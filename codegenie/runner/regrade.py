@@ -1,4 +1,4 @@
-"""Planning a regrade: a record's answers, today's checks and rubric."""
+"""Planning a regrade, which grades a record's answers with today's checks and rubric."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

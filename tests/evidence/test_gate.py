@@ -9,7 +9,7 @@ import pytest
 from codegenie.cli.verdicts import verdict_for
 from codegenie.eval import PromotionVerdict
 from codegenie.eval.errors import ChainTamperDetected, PromotionMustBeHumanAuthorized
-from codegenie.evidence import gate
+from codegenie.evidence import bounds, gate
 from codegenie.evidence.chain import Chain
 from codegenie.evidence.conditions import more_to_pass
 from codegenie.evidence.remedies import Purpose, Regrade, Rerun
@@ -61,6 +61,15 @@ def test_the_promised_number_of_cases_is_the_fewest_that_suffice(lab):
 )
 def test_more_to_pass(scores, threshold, more):
     assert more_to_pass(scores, threshold, seed=1) == more
+
+
+def test_the_search_for_more_cases_draws_for_each_score_only_once(monkeypatch):
+    drawn = []
+    add = bounds._WeightedMeans.add
+    monkeypatch.setattr(bounds._WeightedMeans, "add", lambda *call: drawn.append(call[1]) or add(*call))
+    scores = [1.0] + [number / 211 for number in range(1, 100)]
+    assert more_to_pass(scores, 0.7, seed=1) > 100
+    assert len([value for value in drawn if value < 1]) == 100
 
 
 def test_the_bootstrap_bound_decides_where_it_is_the_smaller(make):

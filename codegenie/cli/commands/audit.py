@@ -1,4 +1,4 @@
-"""`audit`."""
+"""The `audit` command, which tries the bundled cheats on a bench."""
 
 import typer
 
@@ -38,6 +38,9 @@ def audit(
             audits = auditor.audit(selected)
         except AuditTooCostly as error:
             raise Exit(Code.COST_CAP, str(error)) from error
-    (emit_audit if output.jsonl else print_audit)(bench.task_class.name, audits)
+    if output.jsonl:
+        emit_audit(bench.task_class.name, audits)
+    else:
+        print_audit(bench.task_class.name, audits)
     if any(result.findings for result in audits):
         raise Exit(Code.BAR_NOT_MET)

@@ -1,6 +1,6 @@
-"""`compare`."""
+"""The `compare` command, which pairs two runs case by case."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -8,6 +8,9 @@ from typer import Argument, Option
 from codegenie.cli.exits import Code, Exit
 from codegenie.cli.options import RUNS, Out, Output, command
 from codegenie.core.errors import CodegenieError
+
+if TYPE_CHECKING:
+    from codegenie.evidence.comparison import Comparison
 
 app = typer.Typer()
 
@@ -28,19 +31,30 @@ def compare(
     """Compare two runs, case by case."""
     from codegenie.evidence import comparison
     from codegenie.evidence.chain import Chain
-    from codegenie.evidence.lists import some_cases
     from codegenie.report.comparison import emit_comparison, print_comparison
 
     chain = Chain(out)
-    found = comparison.compare(chain.open(chain.find(a)), chain.open(chain.find(b)))
-    (emit_comparison if output.jsonl else print_comparison)(found)
-    if not fail_on_regression:
-        return
-    if regressions := found.cases("regression"):
-        raise Exit(Code.BAR_NOT_MET, f"Run {found.b.sequence} regressed on {some_cases(regressions)}.")
-    if found.figures.conclusion == "worse":
-        raise Exit(Code.BAR_NOT_MET, f"Run {found.b.sequence} scores lower, by more than chance explains.")
-    if unfinished := found.cases("unfinished"):
+    before = chain.open(chain.find(a))
+    after = chain.open(chain.find(b))
+    compared = comparison.compare(before, after)
+    if output.jsonl:
+        emit_comparison(compared)
+    else:
+        print_comparison(compared)
+    if fail_on_regression:
+        _require_no_regression(compared)
+
+
+def _require_no_regression(compared: "Comparison") -> None:
+    from codegenie.evidence.lists import some_cases
+
+    regressions = compared.cases("regression")
+    if regressions:
+        raise Exit(Code.BAR_NOT_MET, f"Run {compared.b.sequence} regressed on {some_cases(regressions)}.")
+    if compared.figures.conclusion == "worse":
+        raise Exit(Code.BAR_NOT_MET, f"Run {compared.b.sequence} scores lower, by more than chance explains.")
+    unfinished = compared.cases("unfinished")
+    if unfinished:
         raise CodegenieError(
             f"A regression cannot be ruled out: a run did not finish {some_cases(unfinished)}.",
             "Run it again, and compare the new run.",

@@ -1,4 +1,4 @@
-"""`report`."""
+"""The `report` command, which writes one run to a file."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -41,22 +41,25 @@ def report(
     if suffix not in (".html", ".htm", ".md", ".xml"):
         raise CodegenieError(f"Cannot tell the format of {file}.", "End its name in .html, .md or .xml.")
     chain = Chain(out)
-    record, thresholds = chain.open(chain.find(run)), gate.policy.thresholds
+    record = chain.open(chain.find(run))
+    thresholds = gate.policy.thresholds
     require_writable(file, "-o")
     if suffix == ".xml":
         text = render_junit(chain, record)
     elif suffix == ".md":
-        text = render_markdown(record, _verdict(chain, record, bench_root, gate))
+        verdict = _verdict_or_why_not(chain, record, bench_root, gate)
+        text = render_markdown(record, verdict)
     else:
-        text = render_html(chain, record, _verdict(chain, record, bench_root, gate), thresholds)
+        verdict = _verdict_or_why_not(chain, record, bench_root, gate)
+        text = render_html(chain, record, verdict, thresholds)
     write_report(file, text)
     tell(f"Wrote run {record.sequence} to {file}")
 
 
-def _verdict(
+def _verdict_or_why_not(
     chain: "Chain", record: "BenchRunReport", bench_root: Path | None, gate: Gate
 ) -> "PromotionVerdict | str":
-    """The verdict, or why there is none: a record is worth reading without its bench, and if incomplete."""
+    """A record is worth reading even without a verdict: when it is incomplete, or its bench is elsewhere."""
     from codegenie.cli.verdicts import verdict_for
 
     try:

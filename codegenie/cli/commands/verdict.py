@@ -1,4 +1,4 @@
-"""`promote-verdict`."""
+"""The `promote-verdict` command, which asks the gate about a SUT's latest run."""
 
 from typing import Annotated
 
