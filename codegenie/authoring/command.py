@@ -1,4 +1,4 @@
-"""From the author's test command and requirements to what a `tests` check needs."""
+"""Turning the author's test command and requirements into what a `tests` check needs."""
 
 import re
 import shlex
@@ -10,37 +10,53 @@ from codegenie.core.errors import CodegenieError
 from codegenie.core.files import read_text
 from codegenie.grading.guard_journal import starts_pytest
 
-# As the user's own packages, which stay importable whatever PYTHONPATH the command sets.
+# The wheels become the user's own packages, which stay importable whatever PYTHONPATH the command sets.
 _INSTALL = (
     'python -I -m pip install --quiet --no-index --no-deps "$WHEELHOUSE"/*.whl'
     """ --target "$(python -I -c 'import site; print(site.getusersitepackages())')" || exit"""
 )
+# A module that cannot be imported, or -x in the project's settings, must not hide the other outcomes.
+_KEEP_GOING = " --continue-on-collection-errors --maxfail=0"
+# After a comment, a bare `--` or the end of a subshell, an added word would be no option of pytest.
+_TAKES_NO_MORE_OPTIONS = re.compile(r"\s(#|--\s)|\)$")
+
+_COMMENT = re.compile(r"(^|[ \t])#.*", re.MULTILINE)
+_EXTRAS_OR_MARKER = re.compile(r"\[[^][]*\]|;.*?(?=\s--hash|$)")
 
 
 def check_command(test_cmd: str, removed_tests: Sequence[str], *, wheels: bool) -> str:
-    """The test command, after the steps that make the workspace what the commit's tests expect."""
-    steps = [shlex.join(["rm", "-f", "--", *removed_tests])] if removed_tests else []
+    """Return the test command, after the steps that make the workspace what the commit's tests expect."""
+    steps = []
+    if removed_tests:
+        steps.append(shlex.join(["rm", "-f", "--", *removed_tests]))
     if wheels and "WHEELHOUSE" not in test_cmd:
         steps.append(_INSTALL)
-    return "\n".join([*steps, _reporting(test_cmd.strip())])
+    steps.append(_with_pytest_options(test_cmd.strip()))
+    return "\n".join(steps)
 
 
-def _reporting(command: str) -> str:
-    if not starts_pytest(re.split(r"[;&|\n]", command)[-1]) or re.search(r"\s(#|--\s)|\)$", command):
+def _with_pytest_options(command: str) -> str:
+    """Make a command that ends in pytest run every test and write a report. Leave any other as it is."""
+    last_command = re.split(r"[;&|\n]", command)[-1]
+    if not starts_pytest(last_command) or _TAKES_NO_MORE_OPTIONS.search(command):
         return command
     if not re.search(r"--junit-?xml", command):
         command += " --junitxml=$OUT_DIR/junit.xml"
-    # A module that cannot be imported, or -x in the project's settings, must not hide the other outcomes.
-    keep_going = " --continue-on-collection-errors --maxfail=0"
-    return command if keep_going in command else command + keep_going
+    if _KEEP_GOING not in command:
+        command += _KEEP_GOING
+    return command
 
 
 def read_pins(path: Path) -> list[str]:
-    """The pins of a requirements file with hashes. Markers are dropped: every wheel is offered."""
-    text = re.sub(r"(?m)(^|[ \t])#.*", "", read_text(path, CodegenieError)).replace("\\\n", " ")
+    """Read the pins of a requirements file with hashes. Markers are dropped, so every wheel is offered."""
+    without_comments = _COMMENT.sub("", read_text(path, CodegenieError))
+    lines = without_comments.replace("\\\n", " ").splitlines()
     pins = []
-    for line in filter(str.strip, text.splitlines()):
-        pin = " ".join(re.sub(r"\[[^]]*\]|;.*?(?=\s--hash|$)", "", line).split())
+    for line in lines:
+        if not line.strip():
+            continue
+        words = _EXTRAS_OR_MARKER.sub("", line).split()
+        pin = " ".join(words)
         if not WHEEL_PIN.fullmatch(pin):
             raise CodegenieError(
                 f"{path}: {pin[:80]!r} is not of the form name==version --hash=sha256:<64 hex>.",

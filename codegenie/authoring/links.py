@@ -1,38 +1,67 @@
-"""A case holds no symlinks, so each one in a repository becomes a copy of what it points to."""
+"""Replacing a repository's symlinks with copies of what they point to, since a case can hold no symlink."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 from codegenie.authoring.repository import require_room
-from codegenie.core.tree import Entry, Tree, parents
+from codegenie.core.errors import CodegenieError
+from codegenie.core.tree import MAX_FILES, Entry, Tree, parents
 from codegenie.grading.workspace import resolve_link
 
+_MAX_NESTED_LINKS = 8
 
-def without_links(tree: Tree) -> tuple[dict[str, Entry], set[str]]:
-    """The tree with copies for links, and the links left out: they leave the tree, dangle or loop."""
-    inside: dict[str, list[str]] = defaultdict(list)
-    for path in tree:
-        for folder in parents(path):
-            inside[folder].append(path)
-    lost: set[str] = set()
 
-    def copies(path: str, place: str, through: tuple[str, ...]) -> Iterator[tuple[str, Entry]]:
-        if tree[path].kind == "file":
-            yield place, tree[path]
+class LinkFreeTree:
+    """A tree in which each symlink has become a copy of its target."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.files: dict[str, Entry] = {}
+        self.lost_links: set[str] = set()  # They leave the tree, dangle or loop, and are left out.
+        self._tree = tree
+        self._size = 0
+        self._links_followed = 0
+        self._ends = {path: self._resolve(path) for path, entry in tree.items() if entry.kind != "file"}
+        self._paths_inside: dict[str, list[str]] = defaultdict(list)
+        linked = set(self._ends.values())
+        for path in tree:
+            for folder in linked.intersection(parents(path)):
+                self._paths_inside[folder].append(path)
+        for path in tree:
+            self._copy(path, path, through=())
+
+    def _resolve(self, link: str) -> str:
+        """Return the path at which a link ends, or an empty one if that is outside the tree."""
+        return resolve_link(link, self._tree, self._target_of) or ""
+
+    def _target_of(self, link: str) -> str:
+        return self._tree[link].read().decode(errors="surrogateescape")
+
+    def _copy(self, path: str, destination: str, through: tuple[str, ...]) -> None:
+        """Copy what stands at `path` to `destination`. `through` are the links to folders that led here."""
+        if path not in self._ends:
+            self._add(destination, self._tree[path])
             return
-        end = resolve_link(path, tree, lambda link: tree[link].read().decode(errors="surrogateescape")) or ""
+        self._count_link()
+        end = self._ends[path]
         links = (*through, path)
-        if end in tree:
-            yield place, tree[end]
-        elif end in inside and len(links) < 8 and not any(end in parents(link) for link in links):
-            for inner in inside[end]:
-                yield from copies(inner, place + inner.removeprefix(end), links)
+        loops = any(link.startswith(f"{end}/") for link in links)
+        if end in self._tree:
+            self._add(destination, self._tree[end])
+        elif end in self._paths_inside and len(links) < _MAX_NESTED_LINKS and not loops:
+            for inner in self._paths_inside[end]:
+                self._copy(inner, destination + inner.removeprefix(end), links)
         else:
-            lost.add(path)
+            self.lost_links.add(path)
 
-    plain, size = {}, 0
-    for place, entry in (copy for path in tree for copy in copies(path, path, ())):
-        plain[place] = entry
-        size += entry.size
-        require_room(len(plain), size)
-    return plain, lost
+    def _add(self, path: str, entry: Entry) -> None:
+        self.files[path] = entry
+        self._size += entry.size
+        require_room(len(self.files), self._size)
+
+    def _count_link(self) -> None:
+        # Folders of links to folders multiply. If they end in dangling links, no file is there to count.
+        self._links_followed += 1
+        if self._links_followed > MAX_FILES:
+            raise CodegenieError(
+                f"The repository's symlinks unfold into more than {MAX_FILES:,} paths, the limit of a case.",
+                "Use a commit with fewer symlinks to folders.",
+            )

@@ -1,51 +1,75 @@
-"""What a commit's message can give to a case: an instruction, and a name."""
+"""What a commit's message gives to a case: an instruction, and a name."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 
 from codegenie.authoring.split import Split
 from codegenie.core.errors import CodegenieError
 from codegenie.core.tree import Entry
 
-_TELLING_LINE = 12  # characters; a shorter line of code could be ordinary words
+_SHORTEST_QUOTE = 12  # in characters. A shorter line of code could be ordinary words.
+_LONGEST_QUOTE = 100  # Of a longer line of code, this much of its start counts as a quote.
 _MAX_SOURCE_BYTES = 2**20
-_PROSE = re.compile(r"(?i)\.(md|rst|txt|adoc)$|(^|/)(change|news|history|release)[^/.]*(/|$)")
+_PROSE_PATH = re.compile(r"(?i)\.(md|rst|txt|adoc)$|(^|/)(change|news|history|release)[^/.]*(/|$)")
 _TRAILER = re.compile(r"(?i)([\w-]+-by|change-id|cc|git-svn-id):|\(cherry picked from ")
-_DIFF = re.compile(r"^[ \t>]*(diff --git |--- \S.*\n[ \t>]*\+\+\+ |@@ -\d|```diff)", re.MULTILINE)
+_START_OF_DIFF = re.compile(r"^[ \t>]*(diff --git |--- \S.*\n[ \t>]*\+\+\+ |@@ -\d|```diff)", re.MULTILINE)
+
+
+class _QuoteFinder:
+    """Finds any of many lines of code in a text, in a time that does not grow with their number."""
+
+    def __init__(self, code_lines: Iterable[str]) -> None:
+        self._quotes = {line[:_LONGEST_QUOTE] for line in code_lines if len(line) >= _SHORTEST_QUOTE}
+        self._lengths_by_start: dict[str, set[int]] = defaultdict(set)
+        for quote in self._quotes:
+            self._lengths_by_start[quote[:_SHORTEST_QUOTE]].add(len(quote))
+
+    def finds_one_in(self, text: str) -> bool:
+        for position in range(len(text)):
+            start = text[position : position + _SHORTEST_QUOTE]
+            for length in self._lengths_by_start.get(start, ()):
+                if text[position : position + length] in self._quotes:
+                    return True
+        return False
 
 
 def instruction_from(message: str, split: Split) -> str:
-    """The message, without trailers, any diff and what follows it, and lines that quote the fix."""
-    added = _added_lines(split)
-    lines = [
-        line.rstrip()
-        for line in _DIFF.split(message)[0].splitlines()
-        if not _TRAILER.match(line) and not any(code in line for code in added)
-    ]
-    text = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
-    if not text:
+    """Return the message without its trailers, without lines that quote the fix, and cut at any diff."""
+    quotes = _QuoteFinder(_added_code_lines(split))
+    before_diff = _START_OF_DIFF.split(message, maxsplit=1)[0]
+    kept = []
+    for line in before_diff.splitlines():
+        if not _TRAILER.match(line) and not quotes.finds_one_in(line):
+            kept.append(line.rstrip())
+    instruction = re.sub(r"\n{3,}", "\n\n", "\n".join(kept)).strip()
+    if not instruction:
         raise CodegenieError(
             "The commit's message is empty, or only quotes the fix.", "Describe the task with --instruction."
         )
-    return text
+    return instruction
 
 
 def slug_from(message: str) -> str:
-    """A few words of the subject, for a folder's name."""
-    return "-".join(re.findall(r"[a-z0-9]+", message.partition("\n")[0].lower())[:5])[:50].strip("-") or "fix"
+    """Return the first few words of the message's subject, for a folder's name."""
+    subject = message.partition("\n")[0]
+    words = re.findall(r"[a-z0-9]+", subject.lower())
+    slug = "-".join(words[:5])[:50].strip("-")
+    return slug or "fix"
 
 
-def _added_lines(split: Split) -> set[str]:
-    """The fix's new lines of code. A changelog repeats the message, and gives nothing away."""
-    return {
-        line
-        for path, entry in split.solution.items()
-        if not _PROSE.search(path) or "requirements" in path
-        for line in _lines(entry) - _lines(split.input.get(path))
-        if len(line) >= _TELLING_LINE
-    }
+def _added_code_lines(split: Split) -> set[str]:
+    added: set[str] = set()
+    for path, entry in split.solution.items():
+        # A changelog repeats the message, and gives nothing away. requirements.txt only looks like prose.
+        if _PROSE_PATH.search(path) and "requirements" not in path:
+            continue
+        added |= _stripped_lines(entry) - _stripped_lines(split.input.get(path))
+    return added
 
 
-def _lines(entry: Entry | None) -> set[str]:
+def _stripped_lines(entry: Entry | None) -> set[str]:
     if entry is None or entry.size > _MAX_SOURCE_BYTES:
         return set()
-    return {line.strip() for line in entry.read().decode(errors="replace").splitlines()}
+    text = entry.read().decode(errors="replace")
+    return {line.strip() for line in text.splitlines()}

@@ -1,12 +1,18 @@
-"""A commit and its parent, read from git's objects. No checkout, so no hook, filter or attribute applies."""
+"""Reading a commit and its parent from git's objects.
+
+Nothing is checked out, so no hook, filter or attribute of the repository applies.
+"""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from codegenie.benches.git import GitFailed, git, read_blobs
+from codegenie.benches.git import GitFailed, entry_for, git, read_blobs
 from codegenie.core.errors import CodegenieError
 from codegenie.core.tree import MAX_BYTES, MAX_FILES, Entry, printable
+
+# Git stores any name, and refuses these only when it checks them out.
+_FORBIDDEN_NAMES = frozenset({"", ".", "..", ".git"})
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,8 @@ class Commit:
 
 
 class _Row(NamedTuple):
+    """One line of `git ls-tree --long`."""
+
     mode: str
     kind: str
     id: str
@@ -30,32 +38,45 @@ class _Row(NamedTuple):
 
 
 def read_commit(repo: Path, name: str, pack: IO[bytes]) -> Commit:
-    """The commit that `name` means. The contents of its files are kept in `pack`, a new file with a name."""
+    """Read the commit that `name` means. Its files' contents are kept in `pack`, an empty, named file."""
     sha = _resolve(repo, name)
     try:
-        header, _, message = git(repo, "cat-file", "commit", sha).decode(errors="replace").partition("\n\n")
-        parents = tuple(line[7:] for line in header.split("\n") if line.startswith("parent "))
-        if not parents:
-            raise CodegenieError(
-                f"{sha[:12]} is a root commit: it has no parent whose tree could be the input.",
-                "Name a commit that fixes something.",
-            )
-        listings = [_list(repo, commit) for commit in (parents[0], sha)]
-        ids = [row.id for rows in listings for row in rows if row.kind == "blob"]
-        blobs = {
-            blob: replace(Entry.of(content), source=str(pack.name), offset=offset)
-            for blob, offset, content in read_blobs(repo, ids, pack)
-        }
+        return _read_objects(repo, sha, pack)
     except GitFailed as cause:
         raise CodegenieError(
             f"{repo} lacks part of {sha[:12]} or of its parent: {cause}.",
             "Use a full clone. A shallow one needs `git fetch --deepen=1`; a partial one will not do.",
         ) from cause
-    before, after = (
-        {row.path: _entry(blobs[row.id], row.mode) for row in rows if row.kind == "blob"} for rows in listings
+
+
+def _read_objects(repo: Path, sha: str, pack: IO[bytes]) -> Commit:
+    text = git(repo, "cat-file", "commit", sha).decode(errors="replace")
+    header, _, message = text.partition("\n\n")
+    parents = [line.removeprefix("parent ") for line in header.split("\n") if line.startswith("parent ")]
+    if not parents:
+        raise CodegenieError(
+            f"{sha[:12]} is a root commit: it has no parent whose tree could be the input.",
+            "Name a commit that fixes something.",
+        )
+    rows_before = _list_tree(repo, parents[0])
+    rows_after = _list_tree(repo, sha)
+    all_rows = rows_before + rows_after
+    blobs = {}
+    for blob in read_blobs(repo, [row.id for row in all_rows if row.kind == "blob"], pack):
+        blobs[blob.id] = replace(Entry.of(blob.content), source=str(pack.name), offset=blob.offset)
+    submodules = sorted({row.path for row in all_rows if row.kind == "commit"})
+    return Commit(
+        sha=sha,
+        parents=tuple(parents),
+        message=message,
+        before=_tree(rows_before, blobs),
+        after=_tree(rows_after, blobs),
+        submodules=tuple(submodules),
     )
-    submodules = sorted({row.path for rows in listings for row in rows if row.kind == "commit"})
-    return Commit(sha, parents, message, before, after, tuple(submodules))
+
+
+def _tree(rows: list[_Row], blobs: dict[str, Entry]) -> dict[str, Entry]:
+    return {row.path: entry_for(blobs[row.id], row.mode) for row in rows if row.kind == "blob"}
 
 
 def _resolve(repo: Path, name: str) -> str:
@@ -73,17 +94,20 @@ def _resolve(repo: Path, name: str) -> str:
         ) from cause
 
 
-def _list(repo: Path, commit: str) -> list[_Row]:
-    listing = git(repo, "ls-tree", "-r", "-z", "--long", "--full-tree", commit).decode(
-        errors="surrogateescape"
-    )
-    lines = (line.partition("\t") for line in listing.split("\0") if line)
-    rows = [_Row._make([*facts.split(), path]) for facts, _, path in lines]
-    require_room(len(rows), sum(int(row.size) for row in rows if row.size.isdigit()))
-    for row in rows:  # git stores any name, and refuses these only when it checks them out
-        if {"", ".", "..", ".git"} & set(row.path.lower().split("/")):
+def _list_tree(repo: Path, commit: str) -> list[_Row]:
+    listing = git(repo, "ls-tree", "-r", "-z", "--long", "--full-tree", commit)
+    rows = []
+    for line in listing.decode(errors="surrogateescape").split("\0"):
+        if line:
+            facts, _, path = line.partition("\t")
+            mode, kind, object_id, size = facts.split()
+            rows.append(_Row(mode, kind, object_id, size, path))
+    sizes = [int(row.size) for row in rows if row.size.isdigit()]  # A submodule has none.
+    require_room(len(rows), sum(sizes))
+    for row in rows:
+        if _FORBIDDEN_NAMES.intersection(row.path.lower().split("/")):
             raise CodegenieError(
-                f"The commit {commit[:12]} holds a path that no checkout may: {printable(row.path)}.",
+                f"The commit {commit[:12]} holds a path that no checkout may contain: {printable(row.path)}.",
                 "Do not trust this repository. `git fsck` says more.",
             )
     return rows
@@ -96,7 +120,3 @@ def require_room(files: int, size: int) -> None:
             f"The tree holds more than {MAX_FILES:,} files or {MAX_BYTES // 2**30} GiB, the limit of a case.",
             "Use a smaller repository, such as one that `git subtree split` makes of a folder.",
         )
-
-
-def _entry(blob: Entry, mode: str) -> Entry:
-    return replace(blob, kind="link" if mode == "120000" else "file").with_executable(mode == "100755")

@@ -3,18 +3,32 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from codegenie.authoring.links import without_links
+from codegenie.authoring.links import LinkFreeTree
 from codegenie.authoring.repository import Commit
 from codegenie.core.errors import CodegenieError
 from codegenie.core.tree import NEVER_SENT, Entry, Tree, folders, overlay, printable
 from codegenie.evidence import lists
 from codegenie.grading.workspace import Change, changes, matcher
 
-_LFS = b"version https://git-lfs."
-_FOLDERS = ("test", "tests", "Tests", "__tests__", "__snapshots__", "__mocks__", "testdata")
-_FILES = ("test_*.py", "tests.py", "conftest.py", "*_test.*", "*_spec.*", "*.test.*", "*.spec.*", "test.?s")
-# Below the root, `testing` and `spec` are as often part of the product.
-TEST_PATHS = (*(f"**/{name}/**" for name in _FOLDERS), "testing/**", "spec/**", *(f"**/{f}" for f in _FILES))
+_LFS_POINTER = b"version https://git-lfs."
+_TEST_FOLDERS = ("test", "tests", "Tests", "__tests__", "__snapshots__", "__mocks__", "testdata")
+_TEST_FILES = (
+    "test_*.py",
+    "tests.py",
+    "conftest.py",
+    "*_test.*",
+    "*_spec.*",
+    "*.test.*",
+    "*.spec.*",
+    "test.?s",
+)
+TEST_PATHS = (
+    *(f"**/{name}/**" for name in _TEST_FOLDERS),
+    # Deeper in a tree, these two are as often part of the product.
+    "testing/**",
+    "spec/**",
+    *(f"**/{name}" for name in _TEST_FILES),
+)
 
 
 @dataclass(frozen=True)
@@ -31,75 +45,119 @@ class Split:
 
 
 def split_commit(commit: Commit, test_paths: Sequence[str] = ()) -> Split:
-    """Changes to what `test_paths` match are the hidden tests; all others are the solution."""
-    (before, lost), (after, lost_after) = without_links(commit.before), without_links(commit.after)
-    before, after = _as_loaded(before), _as_loaded(after)
-    globs = [glob.removeprefix("./") for glob in test_paths]
-    globs = globs or [glob for glob in TEST_PATHS if any(map(matcher([glob]), {*before, *after}))]
-    is_test, changed = matcher(globs), changes(before, after)
+    """Split a commit. Its changes to `test_paths` are the hidden tests, and all others are the solution."""
+    parent = LinkFreeTree(commit.before)
+    child = LinkFreeTree(commit.after)
+    before = _as_loaded(parent.files)
+    after = _as_loaded(child.files)
+    globs = _test_globs(test_paths, {*before, *after})
+    is_test = matcher(globs)
+    changed = changes(before, after)
     tests = [change for change in changed if is_test(change.path)]
     fix = [change for change in changed if not is_test(change.path)]
-    notes = tuple(_notes(commit, after, lost | lost_after, changed))
+    notes = list(_notes(commit, after, parent.lost_links | child.lost_links, changed))
     if not fix:
-        what = f"only tests ({listed([c.path for c in tests])})" if tests else "no file that a case can hold"
-        raise CodegenieError(
-            "\n".join([f"{commit.sha[:12]} changes {what}, so there is no fix to ask for.", *notes]),
-            "Name a commit that changes code. If that is code, say what the tests are with --test-path.",
-        )
+        raise _no_fix_error(commit, tests, notes)
     if not before:
         raise CodegenieError(f"The parent of {commit.sha[:12]} holds no file.", "Name a later commit.")
     if not tests:
-        notes += ("The commit changes no test, so none is hidden. --test-path says which files are tests",)
-    # `protect` brings a deleted test back, and hardening forbids removing a Python one, so that is emptied.
-    gone = [change.path for change in tests if not change.after]
-    emptied = {path: Entry.of(b"") for path in gone if path.endswith(".py")}
-    above = folders(after)
+        notes.append("The commit changes no test, so none is hidden. --test-path says which files are tests")
+    # `protect` brings a deleted test back, so the check's command must remove it again. Hardening forbids
+    # that for a Python file, so an empty one is laid over it instead.
+    deleted_tests = _deleted(tests)
+    emptied = {path: Entry.of(b"") for path in deleted_tests if path.endswith(".py")}
+    new_folders = folders(after)
     return Split(
         input=before,
-        hidden=overlay(emptied, {change.path: change.after for change in tests if change.after}),
-        solution={change.path: change.after for change in fix if change.after},
-        solution_removes=tuple(change.path for change in fix if not change.after),
-        removed_tests=tuple(path for path in gone if path not in emptied and path not in above),
+        hidden=overlay(emptied, _written(tests)),
+        solution=_written(fix),
+        solution_removes=_deleted(fix),
+        removed_tests=tuple(
+            path for path in deleted_tests if path not in emptied and path not in new_folders
+        ),
         protect=tuple(globs),
-        notes=notes,
+        notes=tuple(notes),
+    )
+
+
+def _test_globs(given: Sequence[str], paths: Collection[str]) -> list[str]:
+    """Return the author's globs, or else the usual ones that match something in this repository."""
+    if given:
+        return [glob.removeprefix("./") for glob in given]
+    used = []
+    for glob in TEST_PATHS:
+        matches = matcher([glob])
+        if any(matches(path) for path in paths):
+            used.append(glob)
+    return used
+
+
+def _written(changed: Sequence[Change]) -> dict[str, Entry]:
+    return {change.path: change.after for change in changed if change.after}
+
+
+def _deleted(changed: Sequence[Change]) -> tuple[str, ...]:
+    return tuple(change.path for change in changed if not change.after)
+
+
+def _no_fix_error(commit: Commit, tests: Sequence[Change], notes: Sequence[str]) -> CodegenieError:
+    what = "no file that a case can hold"
+    if tests:
+        what = f"only tests ({listed([change.path for change in tests])})"
+    return CodegenieError(
+        "\n".join([f"{commit.sha[:12]} changes {what}, so there is no fix to ask for.", *notes]),
+        "Name a commit that changes code. If this one does, say which files are tests with --test-path.",
     )
 
 
 def listed(names: Collection[str]) -> str:
-    """The first few of some names."""
+    """Join the first three names, and count the rest."""
     return lists.listed([printable(name) for name in sorted(names)], most=3)
 
 
 def _as_loaded(tree: Tree) -> dict[str, Entry]:
-    """The tree as the loader will find it on disk, where content alone makes a file executable."""
-    return {
-        path: entry.with_executable(Entry.of(_head(entry)).executable)
-        for path, entry in tree.items()
-        if NEVER_SENT.isdisjoint(path.split("/"))
-    }
+    """Return the tree as the loader will find it on disk, where content alone makes a file executable."""
+    loaded = {}
+    for path, entry in tree.items():
+        if NEVER_SENT.isdisjoint(path.split("/")):
+            is_program = Entry.of(_first_bytes(entry)).executable
+            loaded[path] = entry.with_executable(is_program)
+    return loaded
 
 
-def _head(entry: Entry) -> bytes:
+def _first_bytes(entry: Entry) -> bytes:
     return next(entry.chunks(), b"")[:64]
 
 
-def _notes(commit: Commit, plain: Tree, lost: set[str], changed: Sequence[Change]) -> Iterator[str]:
+def _notes(commit: Commit, after: Tree, lost_links: set[str], changed: Sequence[Change]) -> Iterator[str]:
+    """Yield a sentence for each way in which the case differs from the repository."""
     if len(commit.parents) > 1:
         yield f"{commit.sha[:12]} is a merge: the input is its first parent, {commit.parents[0][:12]}"
-    links = {p for tree in (commit.before, commit.after) for p, entry in tree.items() if entry.kind == "link"}
-    files = {path: entry for path, entry in commit.after.items() if entry.kind == "file" and path in plain}
+    links = _links_in(commit.before) | _links_in(commit.after)
+    files = {path: entry for path, entry in commit.after.items() if entry.kind == "file" and path in after}
+    modified = [change.path for change in changed if change.before and change.after]
+    modified_copies = [path for path in modified if path not in files]
+    executables = [path for path, entry in files.items() if entry.executable]
+    no_longer_executable = [path for path in executables if not after[path].executable]
+    lfs_pointers = [path for path, entry in files.items() if _is_lfs_pointer(entry)]
     remarks = {
         "Submodules are left out": commit.submodules,
-        "Symlinks became copies of what they point to": links - lost,
-        "Symlinks that leave the tree, dangle or loop are left out": lost,
-        "The commit changes these copies too, so tests that use them will miss a SUT's fix to the original": [
-            change.path for change in changed if change.before and change.after and change.path not in files
-        ],
-        "Without a #! line, these files are no longer executable": [
-            path for path, entry in files.items() if entry.executable and not plain[path].executable
-        ],
-        "Git LFS files hold only their pointers": [
-            p for p, entry in files.items() if entry.size < 1024 and _head(entry).startswith(_LFS)
-        ],
+        "Symlinks became copies of what they point to": links - lost_links,
+        "Symlinks that leave the tree, dangle or loop are left out": lost_links,
+        "The commit changes these copies too, so tests that use them will miss a SUT's fix to the original": (
+            modified_copies
+        ),
+        "Without a #! line, these files are no longer executable": no_longer_executable,
+        "Git LFS files hold only their pointers": lfs_pointers,
     }
-    yield from (f"{remark}: {listed(paths)}" for remark, paths in remarks.items() if paths)
+    for remark, paths in remarks.items():
+        if paths:
+            yield f"{remark}: {listed(paths)}"
+
+
+def _links_in(tree: Tree) -> set[str]:
+    return {path for path, entry in tree.items() if entry.kind == "link"}
+
+
+def _is_lfs_pointer(entry: Entry) -> bool:
+    return entry.size < 1024 and _first_bytes(entry).startswith(_LFS_POINTER)

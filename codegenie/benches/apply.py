@@ -2,23 +2,38 @@
 
 import re
 import tempfile
+from bisect import bisect_left
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
-from codegenie.benches.git import GitFailed, git, read_blobs
-from codegenie.core.tree import Entry, Tree, folders, parents, printable, raw
+from codegenie.benches.git import SUBMODULE_MODE, GitFailed, entry_for, git, mode_of, read_blobs
+from codegenie.core.tree import Entry, Tree, printable, raw
 
 MAX_RESULT_BYTES = 256 * 2**20
+# The time and the memory that git spends on a path grow with the square of its depth. Linux takes no path
+# of half this depth, and one line of a header may name two paths.
+MAX_SLASHES_IN_HEADER = 4096
 
 # The operator's own settings must not change what a patch means.
 _APPLY = ("-c", "apply.ignoreWhitespace=no", "-c", "core.ignoreCase=false", "apply", "--whitespace=nowarn")
-# Git would quietly read /etc/x as etc/x.
-_ABSOLUTE = re.compile(rb'^--- .*\n\+\+\+ "?(/(?!dev/null\s).*)\n@@ ', re.MULTILINE)
+# Git would quietly read /etc/x as etc/x, so absolute paths are looked for in the patch's own text.
+_ABSOLUTE_PATH = re.compile(rb'^--- .*\n\+\+\+ "?(/(?!dev/null\s).*)\n@@ ', re.MULTILINE)
+_GIT_HEADER = re.compile(
+    rb"^diff --git .*\n(?:(?:---|\+\+\+|old|new|deleted|copy|rename|similarity|dissimilarity|index) .*\n)*",
+    re.MULTILINE,
+)
+_PLAIN_HEADER = re.compile(rb"^--- .*\n\+\+\+ .*\n@@ -", re.MULTILINE)
 _BINARY_SIZE = re.compile(rb"^(?:literal|delta) (\d{1,18})$", re.MULTILINE)
 
 
 class BadPatch(Exception):
-    """Why a patch gives no answer."""
+    """A patch gives no answer. The message says why."""
+
+
+class _IndexRow(NamedTuple):
+    mode: str
+    blob_id: str
 
 
 class Patcher:
@@ -29,73 +44,101 @@ class Patcher:
         git(scratch, "init", "--quiet", "--bare", "--template=", "--object-format=sha1")
 
     def apply(self, patch: bytes, tree: Tree) -> dict[str, Entry | None]:
-        """What the patch changes in `tree`; None deletes. Raises BadPatch unless all of it applies."""
-        patch = patch if patch.endswith(b"\n") else patch + b"\n"
-        if sum(map(int, _BINARY_SIZE.findall(patch))) > MAX_RESULT_BYTES:
-            raise _too_large()
+        """Return a patch's changes to `tree`; None deletes. Raise BadPatch unless all of it applies."""
+        if not patch.endswith(b"\n"):
+            patch += b"\n"
+        _require_small(_BINARY_SIZE.findall(patch))
+        _require_shallow_paths(patch)
         try:
             named = self._named_paths(patch)
-            before = self._stage(tree, _involved(tree, named))
+            self._stage(tree, _involved_files(tree, named))
+            before = self._read_index()
             git(self._repo, *_APPLY, "--cached", stdin=patch)
         except GitFailed as cause:
             raise BadPatch(f"the patch does not apply: {cause}") from cause
-        after = self._index()
+        after = self._read_index()
+        deleted = dict.fromkeys(before.keys() - after.keys())
         changed = {path: row for path, row in after.items() if before.get(path) != row}
-        return {**dict.fromkeys(before.keys() - after.keys()), **self._entries(changed)}
+        return {**deleted, **self._entries(changed)}
 
     def _named_paths(self, patch: bytes) -> set[str]:
+        """Return the paths that a patch names. Raise BadPatch if one lies outside the workspace."""
+        listing = git(self._repo, *_APPLY, "--numstat", "-z", stdin=patch)
         # Only the reversed patch lists where a rename or a copy comes from.
-        listing = b"".join(
-            git(self._repo, *_APPLY, "--numstat", "-z", *way, stdin=patch) for way in ([], ["--reverse"])
-        )
-        named = {_path(line.split(b"\t", 2)[-1]) for line in listing.split(b"\0") if line}
-        for path in sorted(named | set(map(_path, _ABSOLUTE.findall(patch)))):
+        listing += git(self._repo, *_APPLY, "--numstat", "-z", "--reverse", stdin=patch)
+        named = {line.split("\t", 2)[-1] for line in _lines(listing)}
+        absolute = {path.decode(errors="surrogateescape") for path in _ABSOLUTE_PATH.findall(patch)}
+        for path in sorted(named | absolute):
             if path.startswith("/") or ".." in path.split("/"):
                 raise BadPatch(f"the patch names a path outside the workspace: {printable(path)}")
         return named
 
-    def _stage(self, tree: Tree, paths: Iterable[str]) -> dict[str, tuple[str, str]]:
+    def _stage(self, tree: Tree, paths: Iterable[str]) -> None:
+        """Make the index hold exactly these files of the tree."""
         (self._repo / "index").unlink(missing_ok=True)
         rows = []
         for path in paths:
-            blob = git(self._repo, "hash-object", "-w", "--stdin", stdin=tree[path].read()).decode().strip()
-            rows.append(raw(f"{'100755' if tree[path].executable else '100644'} {blob}\t{path}\0"))
+            entry = tree[path]
+            blob_id = git(self._repo, "hash-object", "-w", "--stdin", stdin=entry.read()).decode().strip()
+            rows.append(raw(f"{mode_of(entry)} {blob_id}\t{path}\0"))
         git(self._repo, "update-index", "-z", "--index-info", stdin=b"".join(rows))
-        return self._index()
 
-    def _index(self) -> dict[str, tuple[str, str]]:
-        rows = (_path(row).split("\t", 1) for row in git(self._repo, "ls-files", "-sz").split(b"\0") if row)
-        return {path: (facts.split()[0], facts.split()[1]) for facts, path in rows}
+    def _read_index(self) -> dict[str, _IndexRow]:
+        rows = {}
+        for line in _lines(git(self._repo, "ls-files", "-sz")):
+            facts, path = line.split("\t", 1)
+            mode, blob_id, _stage = facts.split()
+            rows[path] = _IndexRow(mode, blob_id)
+        return rows
 
-    def _entries(self, rows: dict[str, tuple[str, str]]) -> dict[str, Entry]:
-        if submodules := [path for path, (mode, _) in rows.items() if mode == "160000"]:
-            raise BadPatch(f"the patch adds a submodule, which has no content: {printable(submodules[0])}")
-        blobs = [blob for _, blob in rows.values()]
-        sizes = git(self._repo, "cat-file", "--batch-check=%(objectsize)", stdin="\n".join(blobs).encode())
-        if sum(map(int, sizes.split())) > MAX_RESULT_BYTES:
-            raise _too_large()
+    def _entries(self, rows: dict[str, _IndexRow]) -> dict[str, Entry]:
+        for path, row in rows.items():
+            if row.mode == SUBMODULE_MODE:
+                raise BadPatch(f"the patch adds a submodule, which has no content: {printable(path)}")
+        blob_ids = [row.blob_id for row in rows.values()]
+        sizes = git(self._repo, "cat-file", "--batch-check=%(objectsize)", stdin="\n".join(blob_ids).encode())
+        _require_small(sizes.split())
         with tempfile.TemporaryFile(dir=self._repo) as pack:
-            contents = {blob: content for blob, _, content in read_blobs(self._repo, blobs, pack)}
-        return {
-            path: Entry.of(contents[blob], "link" if mode == "120000" else "file").with_executable(
-                mode == "100755"
-            )
-            for path, (mode, blob) in rows.items()
-        }
+            blobs = {blob.id: Entry.of(blob.content) for blob in read_blobs(self._repo, blob_ids, pack)}
+        return {path: entry_for(blobs[row.blob_id], row.mode) for path, row in rows.items()}
 
 
-def _involved(tree: Tree, named: set[str]) -> list[str]:
-    """The named files, and one that stands in the way of each, so that git sees the clash."""
-    above = folders(named)
-    involved = {path: path for path in tree if path in named or path in above}
-    for path in tree.keys() - named:
-        involved |= {folder: path for folder in parents(path) if folder in named}
-    return sorted(set(involved.values()))
+def _involved_files(tree: Tree, named: set[str]) -> list[str]:
+    """Return the files that a patch names, and those in the way of a name, so that git sees the clash."""
+    sorted_names = sorted(named)
+    untouched = sorted(tree.keys() - named)
+    involved = {file for file in tree if file in named or _first_inside(file, sorted_names)}
+    for name in named:
+        # One file that the patch leaves alone is enough to show that the name is a folder.
+        file = _first_inside(name, untouched)
+        if file:
+            involved.add(file)
+    return sorted(involved)
 
 
-def _path(name: bytes) -> str:
-    return name.decode(errors="surrogateescape")
+def _first_inside(folder: str, sorted_paths: list[str]) -> str | None:
+    """Return the first path that lies inside `folder`, if any does."""
+    prefix = f"{folder}/"
+    position = bisect_left(sorted_paths, prefix)
+    if position < len(sorted_paths) and sorted_paths[position].startswith(prefix):
+        return sorted_paths[position]
+    return None
 
 
-def _too_large() -> BadPatch:
-    return BadPatch(f"the patch writes more than {MAX_RESULT_BYTES // 2**20} MiB")
+def _lines(listing: bytes) -> list[str]:
+    """Split what git prints under -z."""
+    return [line for line in listing.decode(errors="surrogateescape").split("\0") if line]
+
+
+def _require_shallow_paths(patch: bytes) -> None:
+    """Refuse paths that would stall git. This comes first, as git stalls even when it only lists them."""
+    for header in _GIT_HEADER.findall(patch) + _PLAIN_HEADER.findall(patch):
+        for line in header.split(b"\n"):
+            slashes = line.count(b"/") + line.count(rb"\057")  # A quoted path may have them in octal.
+            if slashes > MAX_SLASHES_IN_HEADER:
+                raise BadPatch("the patch names a path that is nested too deep for any file system")
+
+
+def _require_small(sizes: Iterable[bytes]) -> None:
+    if sum(int(size) for size in sizes) > MAX_RESULT_BYTES:
+        raise BadPatch(f"the patch writes more than {MAX_RESULT_BYTES // 2**20} MiB")

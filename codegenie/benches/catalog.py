@@ -10,14 +10,16 @@ BUNDLED = SHIPPED / "bench"
 
 
 def find_bench(task_class: str | None, root: Path | None = None) -> Path:
-    """The folder of a bench under `root`; with no root, under ./bench, else among the bundled ones."""
+    """Find a bench's folder under `root`. With no root, look in ./bench, then among the bundled ones."""
     if root is not None and not root.is_dir():
         raise BenchNotFound(
             f"The bench folder {root} does not exist.",
             "Give --bench-root the folder that holds your benches.",
         )
     own = benches_in(root or Path("bench"))
-    known = own if root else benches_in(BUNDLED) | own
+    known = own
+    if root is None:
+        known = benches_in(BUNDLED) | own
     if task_class is None and len(own) == 1:
         return next(iter(own.values()))
     if task_class in known:
@@ -33,7 +35,7 @@ def find_bench(task_class: str | None, root: Path | None = None) -> Path:
 
 
 def benches_in(root: Path) -> dict[str, Path]:
-    """The benches directly under `root`, by name."""
+    """Return the folders of the benches directly under `root`, by name."""
     return {path.name: path for path in sorted(root.glob("*")) if _is_bench(path)}
 
 

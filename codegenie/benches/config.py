@@ -1,4 +1,4 @@
-"""bench.toml and sut.toml."""
+"""What bench.toml and sut.toml hold, and the reading of the folders of code beside them."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -14,9 +14,11 @@ from codegenie.core.model import Model
 from codegenie.core.tree import Entry, Tree, below, scan, tree_digest
 from codegenie.sandbox.base import ImageSpec
 
-# What version control and tools keep in a folder. It is neither hashed nor sent.
+# Version control and tools keep these folders for themselves. They are neither hashed nor sent.
 _TOOL_FOLDERS = {".git", ".venv", ".codegenie", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
-_NEAR_NAMES = ("bench.toml", "bench.toml.txt")
+_MISNAMED_CONFIGS = ("bench.toml", "bench.toml.txt")  # in any letter case
+_MAX_FILE_IN_MEMORY = 2**20
+_MAX_FOLDER_IN_MEMORY = 16 * 2**20
 
 
 def _no_nul(text: str) -> str:
@@ -25,13 +27,19 @@ def _no_nul(text: str) -> str:
     return text
 
 
+_VariableName = Annotated[str, Field(pattern=r"^[^=\x00]+$")]
+_VariableValue = Annotated[str, AfterValidator(_no_nul)]
+
+
 class GatewayConfig(Model):
-    """Asks for model access. Where requests go is the operator's choice alone."""
+    """The models that a SUT or a rubric asks to call. Only the operator chooses where the requests go."""
 
     models: tuple[Annotated[str, Field(min_length=1)], ...] = Field(min_length=1)
 
 
 class _Config(Model):
+    """The keys that bench.toml and sut.toml share."""
+
     image: str | None = Field(default=None, min_length=1)
     dockerfile: RelativePath | None = None
     wheels: tuple[WheelPin, ...] = ()
@@ -44,18 +52,22 @@ class _Config(Model):
         return self
 
     def image_spec(self, path: Path, files: Tree) -> ImageSpec | None:
-        """The image that `path` asks for. A Dockerfile's context is its folder, within `files`."""
+        """Return the image that `path` asks for. A Dockerfile's context is its folder in `files`."""
+        if self.image:
+            return ImageSpec(self.image)
         if not self.dockerfile:
-            return ImageSpec(self.image) if self.image else None
+            return None
         if self.dockerfile not in files:
             raise BenchInvalid(f"{path}: the dockerfile {self.dockerfile!r} is missing.", "Correct the path.")
         folder, _, name = self.dockerfile.rpartition("/")
-        context = below(files, folder) if folder else files
+        context = files
+        if folder:
+            context = below(files, folder)
         return ImageSpec(name, context, tree_digest(context))
 
 
 class BenchConfig(_Config):
-    """What all cases of a bench share. Its `gateway` is for the rubric."""
+    """bench.toml says what all cases of a bench share. Its `gateway` is for the rubric."""
 
     default_sut: str | None = None
     sut_image: str | None = Field(default=None, min_length=1)
@@ -64,29 +76,35 @@ class BenchConfig(_Config):
 
 
 class SutConfig(_Config):
-    """How to start a SUT."""
+    """sut.toml says how to start a SUT."""
 
     command: Command
-    env: dict[Annotated[str, Field(pattern=r"^[^=\x00]+$")], Annotated[str, AfterValidator(_no_nul)]] = Field(
-        default_factory=dict
-    )
+    env: dict[_VariableName, _VariableValue] = Field(default_factory=dict)
 
 
 def read_bench_config(bench: Path) -> BenchConfig:
-    """bench.toml, which is optional."""
+    """Read bench.toml. A bench without one gets the defaults."""
     path = bench / "bench.toml"
-    # Passing over it would silently drop the checks that it holds.
-    if not path.exists() and (near := [p for p in bench.glob("*") if p.name.lower() in _NEAR_NAMES]):
-        raise BenchInvalid(f"{near[0]} would not be read.", "Rename it to bench.toml.")
-    return validate(BenchConfig, read_toml(path, BenchInvalid) if path.exists() else {}, path, BenchInvalid)
+    if path.exists():
+        return validate(BenchConfig, read_toml(path, BenchInvalid), path, BenchInvalid)
+    for other in bench.glob("*"):
+        # To ignore such a file would drop the checks that it holds, in silence.
+        if other.name.lower() in _MISNAMED_CONFIGS:
+            raise BenchInvalid(f"{other} would not be read.", "Rename it to bench.toml.")
+    return BenchConfig()
 
 
 def snapshot(folder: Path, skip: Callable[[str], bool] = lambda path: False) -> dict[str, Entry]:
-    """A folder of code. Small files are kept in memory, so that editing them cannot disturb a run."""
-    files = scan(folder, skip=lambda path: path.rpartition("/")[2] in _TOOL_FOLDERS or skip(path))
-    room = 16 * 2**20
+    """Hash a folder of code. Small files are kept in memory, so that editing them cannot disturb a run."""
+
+    def is_skipped(path: str) -> bool:
+        name = path.rpartition("/")[2]
+        return name in _TOOL_FOLDERS or skip(path)
+
+    files = scan(folder, skip=is_skipped)
+    room = _MAX_FOLDER_IN_MEMORY
     for path, entry in files.items():
-        if entry.size <= min(room, 2**20):
+        if entry.size <= min(room, _MAX_FILE_IN_MEMORY):
             files[path] = Entry.of(entry.read())
             room -= entry.size
     return files

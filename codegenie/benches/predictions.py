@@ -14,68 +14,84 @@ from codegenie.core.errors import CodegenieError
 from codegenie.core.files import read_text
 
 MAX_FILE_BYTES = 512 * 2**20
-_NOT_SPACE = re.compile(r"[^\s\ufeff]")  # files that were joined may each bring a BOM
-_FORM = 'Write one object a line, with "instance_id" and "model_patch": see docs/formats.md.'
+_NOT_SPACE = re.compile(r"[^\s\ufeff]")  # Files that were joined may each bring a BOM.
+_FORM_REMEDY = 'Write one object a line, with "instance_id" and "model_patch": see docs/formats.md.'
 
 
 class Prediction(BaseModel):
-    """One patch. Agents add keys of their own, which are passed over."""
+    """The patch for one case. Agents add keys of their own, which are ignored."""
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     instance_id: str = Field(min_length=1)
-    model_patch: Any  # checked by `read_predictions`: pydantic refuses text that carries raw bytes
+    model_patch: Any  # `read_predictions` checks it, as pydantic refuses text that carries raw bytes.
     model_name_or_path: str | None = None
 
 
 def read_predictions(path: Path) -> dict[str, Prediction]:
-    """Each prediction by its instance id, which may occur only once."""
+    """Read each prediction, by its instance id. An id may occur only once."""
     predictions: dict[str, Prediction] = {}
     for place, item in _items(path):
         where = f"{path}, {place}"
         if not isinstance(item, dict):
-            raise CodegenieError(f"{where} is not a JSON object.", _FORM)
+            raise CodegenieError(f"{where} is not a JSON object.", _FORM_REMEDY)
         prediction = validate(Prediction, item, where, CodegenieError)
         if not isinstance(prediction.model_patch, str | None):
             raise CodegenieError(f"{where}: model_patch is not a string.", "Give the text of a unified diff.")
-        if predictions.setdefault(prediction.instance_id, prediction) is not prediction:
+        if prediction.instance_id in predictions:
             raise CodegenieError(
                 f"{where} is a second prediction for {prediction.instance_id[:128]!r}.",
                 "Keep one: a run grades one patch for each case.",
             )
+        predictions[prediction.instance_id] = prediction
     if not predictions:
-        raise CodegenieError(f"{path} holds no prediction.", _FORM)
+        raise CodegenieError(f"{path} holds no prediction.", _FORM_REMEDY)
     return predictions
 
 
 def _items(path: Path) -> Iterator[tuple[str, object]]:
-    values = list(_values(path))
-    whole = values[0][1] if len(values) == 1 else None
-    if isinstance(whole, list):
-        yield from ((f"item {number}", item) for number, item in enumerate(whole, start=1))
-    elif isinstance(whole, dict) and all(isinstance(item, dict) for item in whole.values()):
-        yield from ((f"key {key[:128]!r}", {"instance_id": key} | item) for key, item in whole.items())
+    """Yield each item of a file in any of the three forms, after the words that say where it stands."""
+    values = list(_json_values(path))
+    only_value = None
+    if len(values) == 1:
+        _, only_value = values[0]
+    if isinstance(only_value, list):
+        for number, item in enumerate(only_value, start=1):
+            yield f"item {number}", item
+    elif isinstance(only_value, dict) and all(isinstance(item, dict) for item in only_value.values()):
+        for key, item in only_value.items():
+            yield f"key {key[:128]!r}", {"instance_id": key} | item
     else:
-        yield from ((f"line {line}", value) for line, value in values)
+        for line, value in values:
+            yield f"line {line}", value
 
 
-def _values(path: Path) -> Iterator[tuple[int, object]]:
-    """The JSON values in a file, one after another, each with the line where it starts."""
+def _json_values(path: Path) -> Iterator[tuple[int, object]]:
+    """Yield the JSON values that follow one another in a file, each after the line where it starts."""
     text = read_text(path, CodegenieError, MAX_FILE_BYTES)
-    decoder, end, line, counted = json.JSONDecoder(object_pairs_hook=_unique_keys), 0, 1, 0
-    while value := _NOT_SPACE.search(text, end):
-        line, counted = line + text.count("\n", counted, value.start()), value.start()
+    decoder = json.JSONDecoder(object_pairs_hook=_object_with_unique_keys)
+    line = 1
+    previous_start = 0
+    next_value = _NOT_SPACE.search(text)
+    while next_value:
+        start = next_value.start()
+        line += text.count("\n", previous_start, start)
         try:
-            item, end = decoder.raw_decode(text, value.start())
+            value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as cause:
-            raise CodegenieError(f"{path}, line {cause.lineno} is not JSON: {cause.msg}.", _FORM) from cause
+            problem = f"{path}, line {cause.lineno} is not JSON: {cause.msg}."
+            raise CodegenieError(problem, _FORM_REMEDY) from cause
         except (ValueError, RecursionError) as cause:
-            raise CodegenieError(f"{path}, from line {line}: {cause}.", _FORM) from cause
-        yield line, item
+            raise CodegenieError(f"{path}, from line {line}: {cause}.", _FORM_REMEDY) from cause
+        yield line, value
+        previous_start = start
+        next_value = _NOT_SPACE.search(text, end)
 
 
-def _unique_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    if len(unique := dict(pairs)) < len(pairs):
-        twice = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise ValueError(f"the key {twice[:128]!r} appears twice")
+def _object_with_unique_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    unique = dict(pairs)
+    if len(unique) < len(pairs):
+        counts = Counter(key for key, _ in pairs)
+        repeated, _ = counts.most_common(1)[0]
+        raise ValueError(f"the key {repeated[:128]!r} appears twice")
     return unique

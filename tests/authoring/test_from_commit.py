@@ -198,6 +198,12 @@ def test_requirements_as_tools_write_them(tmp_path):
         read_pins(path)
 
 
+def test_a_requirements_file_of_brackets_is_refused_in_one_pass(tmp_path):
+    (tmp_path / "pins.txt").write_text("[" * 1_000_000)
+    with pytest.raises(CodegenieError, match="is not of the form"):
+        read_pins(tmp_path / "pins.txt")
+
+
 @given(st.text(st.sampled_from("a\"\\n\n\r\t\x1b\x7f'é😀 ")))
 def test_any_text_survives_case_toml(text):
     fields = {"instruction": text, "metadata": {"flaky": [text]}, "checks": [{"expect": [text, "b"]}]}

@@ -3,9 +3,11 @@
 import pytest
 
 from codegenie.authoring import repository
+from codegenie.authoring.links import LinkFreeTree
 from codegenie.authoring.message import instruction_from
 from codegenie.authoring.repository import read_commit
-from codegenie.authoring.split import split_commit
+from codegenie.authoring.split import Split, split_commit
+from codegenie.core.tree import Entry
 from codegenie.eval.errors import CodegenieError
 from tests.authoring.repos import BUGGY, FIXED, NEW_TESTS, OLD_TESTS, Link, Repo
 
@@ -159,3 +161,18 @@ def test_the_instruction_does_not_quote_the_fix(repo, split):
     assert instruction_from(message, parts) == "Fix double\n\nDoubling was adding two."
     with pytest.raises(CodegenieError, match="--instruction"):
         instruction_from("return x * 2  # twice", parts)
+
+
+def test_links_that_multiply_and_end_in_nothing_are_refused():
+    # Following them all would take 30 ** 7 steps, and copy no file.
+    targets = {f"d{level}/{n}": f"../d{level + 1}" for level in range(7) for n in range(30)}
+    with pytest.raises(CodegenieError, match="unfold into more than 100,000 paths"):
+        LinkFreeTree({path: Entry.of(target.encode(), "link") for path, target in targets.items()})
+
+
+def test_a_long_message_is_not_compared_with_each_line_of_a_long_fix():
+    code = "".join(f"value_{n} = compute({n})\n" for n in range(35_000)) + "x = " + "1 + " * 50 + "1\n"
+    parts = Split({}, {}, {"a.py": Entry.of(code.encode())}, (), (), (), ())
+    words = "Some ordinary words.\n" * 35_000
+    message = f"{words}Write `value_7 = compute(7)`.\nx = {'1 + ' * 30}..."
+    assert instruction_from(message, parts) == words.strip()

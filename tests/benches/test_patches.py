@@ -4,13 +4,14 @@ import pytest
 
 from codegenie.benches import apply, predictions
 from codegenie.benches.apply import BadPatch, Patcher
-from codegenie.benches.bench import load_bench
+from codegenie.benches.bench import load_bench, read_bench
 from codegenie.benches.patches import patches_sut
 from codegenie.core.tree import Entry
 from codegenie.eval.errors import CodegenieError
 from tests.authoring.repos import Link, Repo
 
 FIX = "--- a/app.txt\n+++ b/app.txt\n@@ -1 +1 @@\n-bad\n+good\n"
+DEEP = "a/" * 5000 + "x"
 ROW = {"instance_id": "c1", "model_patch": FIX, "model_name_or_path": "agent", "cost": 1}
 
 
@@ -102,6 +103,11 @@ def test_patches_as_agents_write_them(patcher, patch):
             f"+Subproject commit {'1' * 40}\n",
             "submodule",
         ),
+        pytest.param(adding(f"b/{DEEP}"), "nested too deep", id="deep"),
+        pytest.param(adding('"b/' + DEEP.replace("/", r"\057") + '"'), "nested too deep", id="deep-octal"),
+        pytest.param(
+            f"diff --git a/app.txt b/y\nrename from app.txt\nrename to {DEEP}\n", "too deep", id="deep-rename"
+        ),
         ("GIT binary patch\nliteral 99999999999\n", "more than 256 MiB"),
     ],
 )
@@ -111,6 +117,26 @@ def test_a_bad_patch_changes_nothing(patcher, tmp_path, patch, reason):
         patcher.apply(patch.replace("SCRATCH", str(tmp_path)).encode(), tree)
     assert not list(tmp_path.rglob("escaped"))
     assert list(patcher.apply(FIX.encode(), tree)) == ["app.txt"]
+
+
+def test_a_folder_cannot_become_a_file_while_it_holds_one(patcher):
+    tree = dict.fromkeys(["dir/a", "dir/b", "dir.txt"], Entry.of(b"x\n"))
+    deleting = "--- a/dir/{}\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\n".format
+    with pytest.raises(BadPatch, match="does not apply"):
+        patcher.apply((deleting("a") + adding("b/dir")).encode(), tree)
+    assert len(patcher.apply((deleting("a") + deleting("b") + adding("b/dir")).encode(), tree)) == 3
+
+
+def test_a_bench_with_no_readable_case_is_an_error(toy, tmp_path):
+    (tmp_path / "preds.jsonl").write_text(json.dumps(ROW))
+    with pytest.raises(CodegenieError, match="no readable case"):
+        patches_sut(read_bench(toy.folder), tmp_path / "preds.jsonl")
+
+
+def test_slashes_in_a_files_content_are_no_path(patcher):
+    line = "-- " + "/" * 5000
+    patch = f"diff --git a/q b/q\n--- a/q\n+++ b/q\n@@ -1 +1 @@\n-{line}\n+short\n"
+    assert patcher.apply(patch.encode(), {"q": Entry.of(f"{line}\n".encode())}) == {"q": Entry.of(b"short\n")}
 
 
 def test_limits(load, monkeypatch):
