@@ -13,6 +13,7 @@ from codegenie.core.tree import MAX_BYTES, MAX_FILES, Entry, printable
 
 # Git stores any name, and refuses these only when it checks them out.
 _FORBIDDEN_NAMES = frozenset({"", ".", "..", ".git"})
+_MAX_PATH_LENGTH = 4096  # Linux takes no longer one, and the work on a path grows with its depth squared.
 
 
 @dataclass(frozen=True)
@@ -105,9 +106,11 @@ def _list_tree(repo: Path, commit: str) -> list[_Row]:
     sizes = [int(row.size) for row in rows if row.size.isdigit()]  # A submodule has none.
     require_room(len(rows), sum(sizes))
     for row in rows:
-        if _FORBIDDEN_NAMES.intersection(row.path.lower().split("/")):
+        names = row.path.lower().split("/")
+        if len(row.path) > _MAX_PATH_LENGTH or _FORBIDDEN_NAMES.intersection(names):
             raise CodegenieError(
-                f"The commit {commit[:12]} holds a path that no checkout may contain: {printable(row.path)}.",
+                f"The commit {commit[:12]} holds a path that no checkout may contain: "
+                f"{printable(row.path[:200])}.",
                 "Do not trust this repository. `git fsck` says more.",
             )
     return rows

@@ -143,7 +143,7 @@ def test_commits_that_cannot_become_cases(repo, split, tmp_path):
             split(*arguments)
 
 
-@pytest.mark.parametrize("name", ["..", ".GIT"])
+@pytest.mark.parametrize("name", ["..", ".GIT", pytest.param("x" * 4096, id="long")])
 def test_a_path_that_no_checkout_may_hold_is_refused(repo, split, name):
     inner = repo.fix().git("rev-parse", "HEAD^{tree}").decode().strip()
     tree = repo.git("mktree", stdin=f"040000 tree {inner}\t{name}\n".encode()).decode().strip()
