@@ -12,12 +12,14 @@ UNUSED = ("site-packages", "dist-packages", "test", "idlelib", "tkinter", "ensur
 
 def carry(target: Path) -> None:
     """Fill `target` with bin/python, lib/ld.so, the libraries and the standard library."""
-    python, stdlib = Path(sys.executable).resolve(), Path(sysconfig.get_path("stdlib"))
+    python = Path(sys.executable).resolve()
+    stdlib = Path(sysconfig.get_path("stdlib"))
     shutil.copytree(stdlib, target / stdlib.relative_to(sys.prefix), ignore=shutil.ignore_patterns(*UNUSED))
     for folder in ("bin", "lib"):
         (target / folder).mkdir(exist_ok=True)
     shutil.copy(python, target / "bin/python")
-    loader = re.findall(r"/\S*/ld-\S+", Path("/proc/self/maps").read_text())[0]
+    mapped_files = Path("/proc/self/maps").read_text()
+    loader = re.findall(r"/\S*/ld-\S+", mapped_files)[0]
     shutil.copy(loader, target / "lib/ld.so")
     for binary in (python, *stdlib.glob("lib-dynload/*.so")):
         listing = subprocess.run([loader, "--list", binary], capture_output=True, text=True).stdout

@@ -1,1 +1,1 @@
-"""One job in one container. Internal, and the only package that imports docker."""
+"""Runs one job in one container. This package is internal, and the only one that imports docker."""

@@ -6,9 +6,11 @@ import platformdirs
 
 PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries bench/, images/ and Dockerfile.rubric inside the package; a checkout has them beside it.
-SHIPPED = PACKAGE / "_data" if (PACKAGE / "_data").is_dir() else PACKAGE.parent
+SHIPPED = PACKAGE / "_data"
+if not SHIPPED.is_dir():
+    SHIPPED = PACKAGE.parent
 
 
 def user_cache() -> Path:
-    """This user's cache of downloads, shared by all projects."""
+    """Return this user's folder of downloads, which all projects share."""
     return platformdirs.user_cache_path("codegenie")

@@ -15,6 +15,8 @@ from codegenie.sandbox.wheels import Target, Wheels
 
 # Starts the entry program from the folder given as its argument.
 ENTRY = ("-I", "-S", "-c", "import sys; sys.path[:0] = sys.argv[1:]; from entry.main import main; main()")
+# A file in a tmpfs fills whole pages, and takes some of the kernel's own memory.
+_FILE_OVERHEAD_BYTES = 6144
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,10 @@ class Sandbox(ABC):
 
     @abstractmethod
     def identify(self, image: ImageSpec) -> str:
-        """A digest of what goes into an image. Builds nothing and starts no container."""
+        """Return a digest of an image's ingredients. This builds nothing and starts no container.
+
+        The text of our own programs is no ingredient: core/versions.py stands for their behaviour.
+        """
 
     @abstractmethod
     def prepare(self, image: ImageSpec) -> None:
@@ -51,23 +56,25 @@ class Sandbox(ABC):
 
     @abstractmethod
     def target(self, image: ImageSpec) -> Target | None:
-        """Which wheels an image can install; None for those of this machine."""
+        """Tell which wheels an image can install. None means those of this machine."""
 
     @abstractmethod
     def box(self, image: ImageSpec, limits: Limits, laid_bytes: int) -> AbstractContextManager[Box]:
-        """A new box. `laid_bytes` is room for what the host lays in it, on top of the limits."""
+        """Start a new box. `laid_bytes` is room for what the host lays in it, on top of the limits."""
 
     @abstractmethod
     def settle(self) -> None:
         """Wait until every box that was used is gone."""
 
     def close(self) -> None:
-        """Settle, and let go of everything."""
+        """Wait until every box is gone, and release what the sandbox holds."""
         self.settle()
 
     def wheelhouse(self, pins: Collection[str], image: ImageSpec) -> Tree:
-        """The pinned wheels that suit an image, downloaded if need be."""
-        return self._wheels.fetch(pins, self.target(image)) if pins else {}
+        """Return the pinned wheels that suit an image, and download them if need be."""
+        if not pins:
+            return {}
+        return self._wheels.fetch(pins, self.target(image))
 
     def __enter__(self) -> Self:
         return self
@@ -77,5 +84,8 @@ class Sandbox(ABC):
 
 
 def room_for(*trees: Tree) -> int:
-    """What trees take up in a tmpfs: whole pages, and the kernel's own memory for each file."""
-    return sum(entry.size + 6144 for tree in trees for entry in tree.values())
+    """Return the bytes that these trees take up in a tmpfs."""
+    total = 0
+    for tree in trees:
+        total += sum(entry.size + _FILE_OVERHEAD_BYTES for entry in tree.values())
+    return total

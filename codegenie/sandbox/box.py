@@ -1,6 +1,5 @@
 """What the host can do with a running container: lay files, run a command, fetch files."""
 
-import struct
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -8,12 +7,14 @@ from dataclasses import dataclass
 
 from codegenie.core.tree import MAX_FILES, Entry, Tree, raw
 from codegenie.sandbox.channel import STALL_S, Broken, Channel
+from codegenie.sandbox.frames import DATAGRAM_OVERHEAD_BYTES, EXIT_HEAD, MAX_JOURNAL_BYTES, FrameKind, Message
 from codegenie.sandbox.relay import Handler, Relay, endpoint_env
-from codegenie.sandbox.returned import MAX_PATH_BYTES, Delta, Keep, keep_in_memory, read_delta, safe_path
+from codegenie.sandbox.returned import MAX_PATH_BYTES, Delta, Keep, keep_in_memory, read_delta, read_paths
 
 KEPT_OUTPUT_BYTES = 256_000  # of each stream: half from its start, half from its end
 GRACE_S = 20.0  # how long past its own deadline a container has to report it
-_ENDING = struct.Struct("!qqq")
+_LIMIT_UNKNOWN = "?"  # the kernel does not show the container its counters, so the engine must be asked
+_SIGNS_OF_LIMITS = {"No space left": "disk", "MemoryError": "memory", "BlockingIOError": "processes"}
 
 
 @dataclass(frozen=True)
@@ -42,19 +43,20 @@ class CommandResult:
 
     @property
     def ending(self) -> str:
-        """Its exit code and its last words."""
-        last_line = (self.stderr.strip() or self.stdout.strip()).rpartition(b"\n")[2].strip()
-        return f"exited with code {self.exit_code}: {last_line[:300].decode(errors='replace')}".removesuffix(
-            ": "
-        )
+        """The command's exit code and the last line of its output, as part of a sentence."""
+        output = self.stderr.strip() or self.stdout.strip()
+        last_line = output.rpartition(b"\n")[2].strip()
+        quoted = last_line[:300].decode(errors="replace")
+        return f"exited with code {self.exit_code}: {quoted}".removesuffix(": ")
 
 
 class BoxLost(Exception):
-    """What ran in the box took it down. The fault of that code, not of the engine."""
+    """The code that ran in the box took it down. That is the fault of this code, not of the engine."""
 
     def __init__(self, reason: str, *, limit: str | None = None, timed_out: bool = False) -> None:
         super().__init__(reason)
-        self.limit, self.timed_out = limit, timed_out
+        self.limit = limit
+        self.timed_out = timed_out
 
 
 @dataclass(frozen=True)
@@ -72,17 +74,19 @@ class Box:
     """A new container, used for one job. Any method may raise BoxLost, EngineError or Cancelled."""
 
     def __init__(self, channel: Channel, backing: Backing) -> None:
-        self.places = places = backing.places
+        self.places = backing.places
         self.python = backing.python
-        self._env = {"LANG": "C.UTF-8", **backing.env}
-        self._env |= {"HOME": places.home, "TMPDIR": places.tmp, "OUT_DIR": places.out}
-        self._channel, self._backing = channel, backing
+        folders = {"HOME": self.places.home, "TMPDIR": self.places.tmp, "OUT_DIR": self.places.out}
+        self._env = {"LANG": "C.UTF-8", **backing.env, **folders}
+        self._channel = channel
+        self._backing = backing
         self._relay: Relay | None = None
         self._journal: list[bytes] = []
+        self._journal_bytes = 0
 
     @property
     def env(self) -> Mapping[str, str]:
-        """What every command's environment starts from: the image's own, and nothing of the host's."""
+        """The variables that every command starts from. They are the image's, and none is the host's."""
         return self._env
 
     def put(self, root: str, tree: Tree) -> None:
@@ -90,10 +94,11 @@ class Box:
         with self._explained():
             for path, entry in tree.items():
                 chunks = entry.chunks()
-                start = (raw(root), raw(path), entry.kind, entry.executable, entry.size, next(chunks, b""))
-                self._channel.send("put", *start, flush=False)
+                first_chunk = next(chunks, b"")
+                description = (raw(root), raw(path), entry.kind, entry.executable, entry.size)
+                self._channel.send(Message.PUT, *description, first_chunk, flush=False)
                 for chunk in chunks:
-                    self._channel.send(chunk, flush=False)
+                    self._channel.send(Message.MORE, chunk, flush=False)
 
     def put_folder(self, folder: str, tree: Tree) -> str:
         """Lay a tree in a folder that exists even if the tree is empty, and return the folder."""
@@ -110,23 +115,23 @@ class Box:
         """Remove paths below `root`."""
         with self._explained():
             for path in paths:
-                self._channel.send("remove", raw(root), raw(path), flush=False)
+                self._channel.send(Message.REMOVE, raw(root), raw(path), flush=False)
 
     def clear(self, root: str) -> None:
         """Empty a folder."""
         with self._explained():
-            self._channel.send("clear", raw(root), flush=False)
+            self._channel.send(Message.CLEAR, raw(root), flush=False)
 
     def sync(self) -> None:
         """Wait until all that was asked so far has been done."""
         with self._explained():
-            self._channel.send("sync")
-            self._expect(b".")
+            self._channel.send(Message.SYNC)
+            self._expect(FrameKind.DONE)
 
     def open_journal(self, path: str) -> None:
         """Listen on a datagram socket at `path`. What a command sends there comes back in its result."""
         with self._explained():
-            self._channel.send("journal", raw(path), flush=False)
+            self._channel.send(Message.JOURNAL, raw(path), flush=False)
 
     @contextmanager
     def serving(self, handler: Handler | None) -> Iterator[dict[str, str]]:
@@ -135,8 +140,8 @@ class Box:
             yield {}
             return
         with self._explained():
-            self._channel.send("relay")
-            port = int.from_bytes(self._expect(b"O"))
+            self._channel.send(Message.RELAY)
+            port = int.from_bytes(self._expect(FrameKind.PORT)[:8])
         self._relay = Relay(self._channel, handler)
         try:
             yield endpoint_env(f"http://127.0.0.1:{port}")
@@ -147,88 +152,110 @@ class Box:
         self, command: str | Sequence[str], env: Mapping[str, str], timeout_s: float, cwd: str = ""
     ) -> CommandResult:
         """Run a command, by default in the workspace. Nothing that it started is left running."""
-        argv = ["sh", "-c", command] if isinstance(command, str) else list(command)
-        places = self.places
-        mounts = [places.repo, places.out, places.tmp, places.home]
+        if isinstance(command, str):
+            command = ["sh", "-c", command]
+        full_env = {**self._env, **env}
+        folder = cwd or self.places.repo
+        mounts = [self.places.repo, self.places.out, self.places.tmp, self.places.home]
         self.sync()  # so that laying files does not count against the deadline
         with self._explained():
             self._channel.send(
-                "run", argv, {**self._env, **env}, cwd or places.repo, timeout_s, KEPT_OUTPUT_BYTES, mounts
+                Message.RUN, list(command), full_env, folder, timeout_s, KEPT_OUTPUT_BYTES, mounts
             )
-            deadline = time.monotonic() + timeout_s + GRACE_S
-            stdout, stderr, ending = (self._expect(kind, deadline) for kind in (b"1", b"2", b"X"))
-            if len(ending) < _ENDING.size:
-                raise Broken("a malformed result")
-        exit_code, timed_out, elapsed_ms = _ENDING.unpack_from(ending)
-        limit = ending[_ENDING.size :].decode(errors="replace")
-        if limit == "?":
-            limit = "memory" if self._backing.out_of_memory() else ""
-        journal, self._journal = tuple(self._journal), []
-        return CommandResult(
-            None if timed_out else exit_code,
-            stdout,
-            stderr,
-            elapsed_ms,
-            bool(timed_out),
-            limit or None,
-            journal,
-        )
+            return self._await_result(time.monotonic() + timeout_s + GRACE_S)
 
     def collect(self, root: str, keep: Keep, max_bytes: int, dropped: Iterable[str] = ()) -> Delta:
-        """Fetch how `root` differs from what was laid there. Raises TooLarge past a limit."""
+        """Fetch how `root` differs from what was laid there, and hand each file's content to `keep`.
+
+        Raises TooLarge past a limit. `Entry.written` counts from the start of the latest command.
+        """
         with self._explained():
-            self._channel.send("collect", raw(root), _names(dropped), MAX_FILES, max_bytes, MAX_PATH_BYTES)
-            return read_delta(self._frame, keep, max_bytes)
+            self._channel.send(
+                Message.COLLECT, raw(root), _raw_names(dropped), MAX_FILES, max_bytes, MAX_PATH_BYTES
+            )
+            return read_delta(self._next_frame, keep, max_bytes)
 
     def paths(self, root: str, dropped: Iterable[str] = ()) -> Iterator[str]:
-        """The paths of everything below `root` now."""
+        """Yield the path of everything that is below `root`."""
         with self._explained():
-            self._channel.send("list", raw(root), _names(dropped), MAX_PATH_BYTES)
-            while (frame := self._frame())[0] == b"P":
-                yield safe_path(frame[1])
+            self._channel.send(Message.LIST, raw(root), _raw_names(dropped), MAX_PATH_BYTES)
+            yield from read_paths(self._next_frame)
 
     def read(self, path: str, max_bytes: int) -> bytes | None:
-        """The content of one plain file, or None if there is none. Raises TooLarge past `max_bytes`."""
+        """Fetch one plain file's content, or None if there is none. Raises TooLarge past `max_bytes`."""
         with self._explained():
-            self._channel.send("read", raw(path), max_bytes)
-            delta = read_delta(self._frame, keep_in_memory, max_bytes)
+            self._channel.send(Message.READ, raw(path), max_bytes)
+            delta = read_delta(self._next_frame, keep_in_memory, max_bytes)
         entry = delta.get("file")
         if entry is None:
             return None
         return entry.read()
 
-    def _expect(self, kind: bytes, deadline: float | None = None) -> bytes:
-        got, payload = self._frame(deadline)
-        if got != kind:
+    def _await_result(self, deadline: float) -> CommandResult:
+        stdout = self._expect(FrameKind.STDOUT, deadline)
+        stderr = self._expect(FrameKind.STDERR, deadline)
+        ending = self._expect(FrameKind.EXIT, deadline)
+        if len(ending) < EXIT_HEAD.size:
+            raise Broken("a malformed result")
+        exit_code, timed_out, elapsed_ms = EXIT_HEAD.unpack_from(ending)
+        if timed_out:
+            exit_code = None
+        limit = self._limit_hit(ending[EXIT_HEAD.size :].decode(errors="replace"))
+        journal = tuple(self._journal)
+        self._journal.clear()
+        self._journal_bytes = 0
+        return CommandResult(exit_code, stdout, stderr, elapsed_ms, bool(timed_out), limit, journal)
+
+    def _limit_hit(self, reported: str) -> str | None:
+        if reported != _LIMIT_UNKNOWN:
+            return reported or None
+        if self._backing.out_of_memory():
+            return "memory"
+        return None
+
+    def _expect(self, expected: FrameKind, deadline: float | None = None) -> bytes:
+        kind, payload = self._next_frame(deadline)
+        if kind != expected:
             raise Broken("a frame out of turn")
         return payload
 
-    def _frame(self, deadline: float | None = None) -> tuple[bytes, bytes]:
-        deadline = deadline or time.monotonic() + STALL_S
+    def _next_frame(self, deadline: float | None = None) -> tuple[bytes, bytes]:
+        """Wait for a frame that answers the host, and deal with those that may come at any time."""
+        if deadline is None:
+            deadline = time.monotonic() + STALL_S
         while True:
             kind, payload = self._channel.receive(deadline)
-            if kind == b"!":
+            if kind == FrameKind.FAILED:
                 reason = payload.decode(errors="replace")
                 raise BoxLost(f"the container became unusable: {reason}", limit=_limit_named_in(reason))
-            if kind == b"J":
-                self._journal.append(payload)
-            elif kind in b"QB" and self._relay:
+            if kind == FrameKind.JOURNAL:
+                self._note_datagram(payload)
+            elif kind in (FrameKind.REQUEST, FrameKind.BODY) and self._relay:
                 self._relay.accept(kind, payload)
             else:
                 return kind, payload
 
+    def _note_datagram(self, datagram: bytes) -> None:
+        self._journal_bytes += len(datagram) + DATAGRAM_OVERHEAD_BYTES
+        if self._journal_bytes > MAX_JOURNAL_BYTES:  # an honest entry program stops forwarding before this
+            raise Broken("an oversized journal")
+        self._journal.append(datagram)
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
+        """Turn a broken stream into BoxLost or EngineError, according to whose fault it is."""
         try:
             yield
         except Broken as cause:
             raise self._backing.explain(cause) from cause
 
 
-def _names(names: Iterable[str]) -> frozenset[bytes]:
+def _raw_names(names: Iterable[str]) -> frozenset[bytes]:
     return frozenset(raw(name) for name in names)
 
 
 def _limit_named_in(reason: str) -> str | None:
-    signs = {"No space left": "disk", "MemoryError": "memory", "BlockingIOError": "processes"}
-    return next((limit for sign, limit in signs.items() if sign in reason), None)
+    for sign, limit in _SIGNS_OF_LIMITS.items():
+        if sign in reason:
+            return limit
+    return None

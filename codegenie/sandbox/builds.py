@@ -3,13 +3,14 @@
 import io
 import tarfile
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import IO, Any
 
 import docker
 
 from codegenie.core.errors import CodegenieError, EngineError
 from codegenie.core.log import warn
-from codegenie.core.tree import Tree
+from codegenie.core.tree import EXECUTABLE_MODE, PLAIN_MODE, Tree
 from codegenie.sandbox.engine import engine_call
 from codegenie.sandbox.recipes import Recipe
 
@@ -25,15 +26,14 @@ _BASE_ADVICE = (
 
 
 def build(api: docker.APIClient, recipe: Recipe, extra: Tree) -> None:
-    """Build a recipe whose parents are on the engine."""
+    """Build a recipe whose parents are on the engine, with `extra` added to its context."""
     warn("image.build", f"Building {recipe.tag} (kept for later runs)", tag=recipe.tag)
     with tempfile.TemporaryFile() as context, engine_call(f"building {recipe.tag}"):
-        with tarfile.open(fileobj=context, mode="w") as tar:
-            for path, entry in sorted({**recipe.context, **extra}.items()):
-                info = tarfile.TarInfo(path)
-                info.size, info.mode = entry.size, 0o755 if entry.executable else 0o644
-                tar.addfile(info, io.BytesIO(entry.read()))
+        _write_tar({**recipe.context, **extra}, context)
         context.seek(0)
+        network_mode: str | None = "none"
+        if recipe.network:
+            network_mode = None  # the engine's default
         # The SDK would ask every credential helper for its secrets, and fail if one is broken.
         api._set_auth_headers = lambda headers: None  # type: ignore[attr-defined]
         steps = api.build(
@@ -42,7 +42,7 @@ def build(api: docker.APIClient, recipe: Recipe, extra: Tree) -> None:
             dockerfile=recipe.dockerfile,
             tag=recipe.tag,
             buildargs={name: parent.tag for name, parent in recipe.parents.items()},
-            network_mode=None if recipe.network else "none",
+            network_mode=network_mode,
             use_config_proxy=recipe.network,
             rm=True,
             forcerm=True,
@@ -57,6 +57,17 @@ def build(api: docker.APIClient, recipe: Recipe, extra: Tree) -> None:
                     f"Building {recipe.dockerfile} failed: {step['error']}\n{output.strip()}",
                     _ADVICE.get(recipe.role, _BASE_ADVICE),
                 )
+
+
+def _write_tar(files: Tree, archive: IO[bytes]) -> None:
+    with tarfile.open(fileobj=archive, mode="w") as tar:
+        for path, entry in sorted(files.items()):
+            info = tarfile.TarInfo(path)
+            info.size = entry.size
+            info.mode = PLAIN_MODE
+            if entry.executable:
+                info.mode = EXECUTABLE_MODE
+            tar.addfile(info, io.BytesIO(entry.read()))
 
 
 def import_root(api: docker.APIClient, tag: str, assemble: Callable[[tarfile.TarFile], None]) -> None:
@@ -77,13 +88,8 @@ def pull(api: docker.APIClient, name: str) -> None:
     warn("image.pull", f"Pulling {name}", image=name)
     try:
         with engine_call("pulling"):
-            try:
-                steps = api.pull(name, stream=True, decode=True)
-            except docker.errors.DockerException as error:
-                if isinstance(error, docker.errors.APIError):
-                    raise
-                steps = api.pull(name, stream=True, decode=True, auth_config={})  # a broken helper
-            problem = next((step["error"] for step in steps if "error" in step), None)
+            errors = (step["error"] for step in _start_pull(api, name) if "error" in step)
+            problem = next(errors, None)
     except EngineError as error:
         problem = error.problem.partition(": ")[2].rstrip(".")
     if problem:
@@ -91,3 +97,14 @@ def pull(api: docker.APIClient, name: str) -> None:
             f"The image {name} is not on the engine, and cannot be pulled: {problem}.",
             "Check its name, or bring it there with `docker pull` or `docker load`.",
         )
+
+
+def _start_pull(api: docker.APIClient, name: str) -> Iterable[dict[str, Any]]:
+    steps: Iterable[dict[str, Any]]
+    try:
+        steps = api.pull(name, stream=True, decode=True)
+    except docker.errors.APIError:
+        raise
+    except docker.errors.DockerException:  # a credential helper is broken, so try without credentials
+        steps = api.pull(name, stream=True, decode=True, auth_config={})
+    return steps

@@ -1,4 +1,4 @@
-"""Checksummed frames over a socket, with deadlines. The other end is images/entry/wire.py."""
+"""Checksummed frames over a socket, with deadlines. docs/frames.md describes them."""
 
 import marshal
 import select
@@ -10,12 +10,15 @@ import time
 import zlib
 from typing import Any
 
-HEADER = struct.Struct("!cII")  # kind, length, CRC-32
+from codegenie.sandbox.frames import HEADER, MAX_FRAME, FrameKind, Message
+
 ENGINE_HEADER = struct.Struct("!BxxxI")  # how the engine interleaves stdout and stderr
-MAX_FRAME = 2**20
 STALL_S = 120.0
 _BATCH = 256 * 1024
 _TICK_MS = 200
+_ENGINE_STDOUT = 1
+_KEPT_STDERR_BYTES = 2000
+_WOULD_BLOCK = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 
 
 class Broken(Exception):
@@ -35,87 +38,98 @@ class Cancelled(Exception):
 
 
 def encode(kind: bytes, payload: bytes) -> bytes:
-    """One frame."""
+    """Make one frame."""
     return HEADER.pack(kind, len(payload), zlib.crc32(payload)) + payload
 
 
 class Decoder:
-    """Turns received bytes into frames. Holds at most one frame, whatever it is fed."""
+    """Turns received bytes into frames. It refuses an oversized frame from its header alone."""
 
     def __init__(self, *, multiplexed: bool) -> None:
         self.stderr = b""
         self._multiplexed = multiplexed
-        self._wire = bytearray()
+        self._from_engine = bytearray()  # stdout and stderr, still interleaved
         self._frames = bytearray()
-        self._stream = self._left = 0
+        self._stream = 0  # the stream that the engine's current piece belongs to
+        self._left = 0  # the bytes of that piece that are still to come
 
     def feed(self, data: bytes) -> None:
         """Accept the next bytes of the stream."""
         if not self._multiplexed:
             self._frames += data
             return
-        self._wire += data
-        while self._wire and (self._left or len(self._wire) >= ENGINE_HEADER.size):
+        self._from_engine += data
+        while self._from_engine and (self._left or len(self._from_engine) >= ENGINE_HEADER.size):
             if not self._left:
-                self._stream, self._left = ENGINE_HEADER.unpack_from(self._wire)
-                del self._wire[: ENGINE_HEADER.size]
-            part = self._wire[: self._left]
-            del self._wire[: self._left]
+                self._stream, self._left = ENGINE_HEADER.unpack_from(self._from_engine)
+                del self._from_engine[: ENGINE_HEADER.size]
+            part = self._from_engine[: self._left]
+            del self._from_engine[: self._left]
             self._left -= len(part)
-            if self._stream == 1:
+            if self._stream == _ENGINE_STDOUT:
                 self._frames += part
             else:
-                self.stderr = (self.stderr + part)[-2000:]
+                self.stderr = (self.stderr + part)[-_KEPT_STDERR_BYTES:]
 
     def take(self) -> tuple[bytes, bytes] | None:
-        """The next frame's kind and payload, if all of it has arrived."""
+        """Return the next frame's kind and payload, if all of it has arrived."""
         if len(self._frames) < HEADER.size:
             return None
         kind, length, checksum = HEADER.unpack_from(self._frames)
         if length > MAX_FRAME:
             raise Broken("an oversized frame")
-        if len(self._frames) < HEADER.size + length:
+        end = HEADER.size + length
+        if len(self._frames) < end:
             return None
-        payload = bytes(self._frames[HEADER.size : HEADER.size + length])
-        del self._frames[: HEADER.size + length]
+        payload = bytes(self._frames[HEADER.size : end])
+        del self._frames[:end]
         if zlib.crc32(payload) != checksum:
             raise Broken("a damaged frame")
         return kind, payload
 
 
 class Channel:
-    """One thread may receive while others send. Never half-closes, which hangs over TLS."""
+    """The stream to one entry program. One thread may receive while others send.
+
+    It never closes one direction alone, because that hangs over TLS.
+    """
 
     def __init__(self, sock: socket.socket, stop: threading.Event, *, multiplexed: bool) -> None:
         sock.setblocking(False)
         self.decoder = Decoder(multiplexed=multiplexed)
-        self._sock, self._stop = sock, stop
+        self._sock = sock
+        self._stop = stop
         self._outbox = bytearray()
         self._sending = threading.Lock()
         self._io = threading.Lock()  # a TLS socket cannot be used from two threads at once
 
-    def send(self, *message: Any, flush: bool = True) -> None:
+    def send(self, message: Message, *arguments: Any, flush: bool = True) -> None:
         """Send a message. Without `flush` it may wait for the next ones."""
+        payload = marshal.dumps((message.value, *arguments), 4)
         with self._sending:
-            self._outbox += encode(b"M", marshal.dumps(message, 4))
+            self._outbox += encode(FrameKind.MESSAGE, payload)
             deadline = time.monotonic() + STALL_S
             while self._outbox and (flush or len(self._outbox) >= _BATCH):
                 try:
                     with self._io:
-                        del self._outbox[: self._sock.send(self._outbox[:_BATCH])]
-                except (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError):
+                        sent = self._sock.send(self._outbox[:_BATCH])
+                    del self._outbox[:sent]
+                except _WOULD_BLOCK:
                     self._wait(select.POLLOUT, deadline)
                 except OSError as cause:
                     raise Closed(f"the stream closed ({cause})") from cause
 
     def receive(self, deadline: float) -> tuple[bytes, bytes]:
         """Wait for the next frame, until `deadline` on the monotonic clock."""
-        while (frame := self.decoder.take()) is None:
+        while True:
+            frame = self.decoder.take()
+            if frame is not None:
+                return frame
             self._check(deadline)
             try:
                 with self._io:
                     data = self._sock.recv(_BATCH)
-            except (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError):
+            except _WOULD_BLOCK:
                 self._wait(select.POLLIN, deadline)
                 continue
             except OSError as cause:
@@ -123,7 +137,6 @@ class Channel:
             if not data:
                 raise Closed("the stream closed")
             self.decoder.feed(data)
-        return frame
 
     def _check(self, deadline: float) -> None:
         if self._stop.is_set():
@@ -133,7 +146,8 @@ class Channel:
 
     def _wait(self, ready_for: int, deadline: float) -> None:
         self._check(deadline)
-        if (descriptor := self._sock.fileno()) < 0:
+        descriptor = self._sock.fileno()
+        if descriptor < 0:
             raise Closed("the stream closed")
         poller = select.poll()
         poller.register(descriptor, ready_for)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from typing import IO, Any
@@ -26,6 +27,15 @@ from codegenie.sandbox.wheels import Target
 _PYTHON = ("python3", "-I", "-c", "import sys; sys.path.append('/.codegenie'); exec(sys.argv[1])")
 
 
+@dataclass(frozen=True)
+class _Container:
+    """A running container whose entry program has greeted the host."""
+
+    name: str
+    channel: Channel
+    serves_localhost: bool
+
+
 class ContainerSandbox(Sandbox):
     """Boxes on one Docker engine."""
 
@@ -36,7 +46,8 @@ class ContainerSandbox(Sandbox):
         self.api, self.facts = connect(runtime)
         self.images = Images(self.api, self.facts, self._wheels, self._ask_python)
         self.image_ids = self.images.ids
-        self.runtime, self._allow_build = runtime, allow_build
+        self.runtime = runtime
+        self._allow_build = allow_build
         self._serves_localhost = runtime is None  # others, such as gVisor, need the engine's set-up
         self._labels = owners.new_labels()
         self._removals = ThreadPoolExecutor(4, "remove")
@@ -48,13 +59,13 @@ class ContainerSandbox(Sandbox):
                 f"Building {image.name} would run its steps as root, with a network.",
                 "If you trust that file, give --allow-build. Or build it yourself, and name the image.",
             )
-        return self.images.recipe(image).digest
+        return self.images.recipe(image).identity
 
     def prepare(self, image: ImageSpec) -> None:
         self.images.ready(image)
 
     def image(self, spec: ImageSpec) -> Image:
-        """The image that boxes of `spec` start from."""
+        """Return the image that boxes of `spec` start from, and build it if need be."""
         return self.images.ready(spec)
 
     def save_image(self, spec: ImageSpec, archive: IO[bytes]) -> None:
@@ -82,21 +93,26 @@ class ContainerSandbox(Sandbox):
             raise Cancelled
         config = hardening.container_config(built, limits, laid_bytes, self.facts)
         with ExitStack() as stack:
-            config["NetworkDisabled"] &= self._serves_localhost
-            name, channel, complaint = stack.enter_context(self._started(config))
-            if complaint and config["NetworkDisabled"]:  # let the engine write /etc/hosts after all
-                self._serves_localhost = config["NetworkDisabled"] = False
+            if not self._serves_localhost:
+                config["NetworkDisabled"] = False
+            container = stack.enter_context(self._started(config))
+            if config["NetworkDisabled"] and not container.serves_localhost:
+                # Start again, and let the engine write /etc/hosts after all.
+                self._serves_localhost = False
+                config["NetworkDisabled"] = False
                 stack.close()
-                name, channel, _ = stack.enter_context(self._started(config))
-            explain = partial(self._explain, name)
-            yield Box(channel, Backing(Places(), built.env, _PYTHON, explain, partial(self._was_oom, name)))
+                container = stack.enter_context(self._started(config))
+            explain = partial(self._explain, container.name)
+            out_of_memory = partial(self._ran_out_of_memory, container.name)
+            yield Box(container.channel, Backing(Places(), built.env, _PYTHON, explain, out_of_memory))
 
     def reap(self) -> int:
         """Remove the containers that killed runs of this user left behind, and count them."""
         return owners.reap(self.api)
 
     def settle(self) -> None:
-        removals, self._removals = self._removals, ThreadPoolExecutor(4, "remove")
+        removals = self._removals
+        self._removals = ThreadPoolExecutor(4, "remove")
         removals.shutdown()
         for name in sorted(self._unremoved):  # a second try, for those that the engine missed
             self._remove(name)
@@ -110,8 +126,8 @@ class ContainerSandbox(Sandbox):
         self.api.close()
 
     @contextmanager
-    def _started(self, config: dict[str, Any]) -> Iterator[tuple[str, Channel, bytes]]:
-        # Named in advance, so that it can be removed even if the engine's answer is lost.
+    def _started(self, config: dict[str, Any]) -> Iterator[_Container]:
+        # With a name chosen here, the container can be removed even if the engine's answer is lost.
         name = f"codegenie-{secrets.token_hex(8)}"
         config["Labels"] = self._labels
         if self.runtime:
@@ -125,7 +141,8 @@ class ContainerSandbox(Sandbox):
                 self.api.start(name)
             event("container.started", container=name)
             channel = Channel(_socket_of(stream), self.stop, multiplexed=True)
-            yield name, channel, _await_greeting(channel)
+            complaint = _await_greeting(channel)
+            yield _Container(name, channel, serves_localhost=not complaint)
         finally:
             if stream is not None:
                 _hang_up(stream)
@@ -141,7 +158,7 @@ class ContainerSandbox(Sandbox):
             state: dict[str, Any] = self.api.inspect_container(name)["State"]
         return state
 
-    def _was_oom(self, name: str) -> bool:
+    def _ran_out_of_memory(self, name: str) -> bool:
         return bool(self._state(name).get("OOMKilled"))
 
     def _explain(self, name: str, broken: Broken) -> Exception:
@@ -149,7 +166,9 @@ class ContainerSandbox(Sandbox):
         lost = EngineError(f"Lost the engine mid-case: {broken}.", "Check it with `codegenie doctor`.")
         state = self._state(name)
         if isinstance(broken, Stalled):
-            return lost if state.get("Paused") else BoxLost(str(broken), timed_out=True)
+            if state.get("Paused"):
+                return lost
+            return BoxLost(str(broken), timed_out=True)
         if not isinstance(broken, Closed):
             return BoxLost(f"the container sent {broken}")
         for _ in range(20):  # the stream can end a moment before the engine records the exit
@@ -160,8 +179,10 @@ class ContainerSandbox(Sandbox):
         # The entry program exits 0 only when its input closes, and the engine reports 255 after a restart.
         if state["Running"] or state["ExitCode"] in (0, 255) or self._killed_from_outside(name):
             return lost
-        limit = "memory" if state.get("OOMKilled") else None
-        return BoxLost(f"the container died with exit code {state['ExitCode']}", limit=limit)
+        reason = f"the container died with exit code {state['ExitCode']}"
+        if state.get("OOMKilled"):
+            return BoxLost(reason, limit="memory")
+        return BoxLost(reason)
 
     def _killed_from_outside(self, name: str) -> bool:
         with engine_call("reading its events"):
@@ -172,11 +193,16 @@ class ContainerSandbox(Sandbox):
     def _ask_python(self, image: ImageSpec, program: str) -> str | None:
         with self.box(image, Limits(), 0) as box:
             outcome = box.run(["python3", "-I", "-c", program], {}, 60)
-        return outcome.stdout.decode(errors="replace") if outcome.exit_code == 0 else None
+        if outcome.exit_code != 0:
+            return None
+        return outcome.stdout.decode(errors="replace")
 
 
 def _socket_of(stream: Any) -> socket.socket:
-    sock: socket.socket = stream if isinstance(stream, socket.socket) else stream._sock
+    """Find the socket in what the SDK returns: the socket itself over TLS, and otherwise a file around it."""
+    if isinstance(stream, socket.socket):
+        return stream
+    sock: socket.socket = stream._sock
     return sock
 
 
@@ -190,10 +216,12 @@ def _hang_up(stream: Any) -> None:
 
 
 def _await_greeting(channel: Channel) -> bytes:
+    """Wait for the READY frame. Its payload is empty unless the entry program cannot serve `localhost`."""
     try:
-        return channel.receive(time.monotonic() + STALL_S)[1]
+        _, complaint = channel.receive(time.monotonic() + STALL_S)
     except Broken as cause:
         said = channel.decoder.stderr.decode(errors="replace").strip()
         raise EngineError(
             f"A container did not start: {said or cause}.", "Check the engine with `codegenie doctor`."
         ) from cause
+    return complaint

@@ -1,4 +1,4 @@
-"""Where the engine is: by DOCKER_HOST, else by the current Docker context, as for the docker command."""
+"""Finding the engine: by DOCKER_HOST, else by the current Docker context, as for the docker command."""
 
 import hashlib
 import json
@@ -14,7 +14,7 @@ from codegenie.core.errors import EngineError
 
 
 def client_options() -> dict[str, Any]:
-    """The SDK client's `base_url` and `tls`. Empty for the local socket.
+    """Return the SDK client's `base_url` and `tls`, or nothing for the local socket.
 
     The SDK's own look-up takes the local socket when it misses a context, and so the wrong engine.
     """
@@ -26,17 +26,21 @@ def client_options() -> dict[str, Any]:
 
 
 def _context_options(store: Path, name: str) -> dict[str, Any]:
-    key, advice = hashlib.sha256(os.fsencode(name)).hexdigest(), "Choose one that `docker context ls` shows."
+    key = hashlib.sha256(os.fsencode(name)).hexdigest()
+    advice = "Choose one that `docker context ls` shows."
     meta = store / "meta" / key / "meta.json"
     try:
         endpoint = json.loads(meta.read_bytes())["Endpoints"]["docker"]
-        options, verify = {"base_url": endpoint["Host"]}, not endpoint.get("SkipTLSVerify")
+        options = {"base_url": endpoint["Host"]}
+        verify = not endpoint.get("SkipTLSVerify")
     except FileNotFoundError as cause:
         raise EngineError(f"The Docker context {name!r} does not exist.", advice) from cause
     except (OSError, ValueError, LookupError, TypeError) as cause:
         raise EngineError(f"The Docker context {name!r} is unreadable: {meta}: {cause}.", advice) from cause
     files = {path.stem: str(path) for path in (store / "tls" / key / "docker").glob("*.pem")}
     if files:
-        identity = (files["cert"], files.get("key", "")) if "cert" in files else None
-        options["tls"] = docker.tls.TLSConfig(identity, files.get("ca"), verify)
+        client_cert = None
+        if "cert" in files:
+            client_cert = (files["cert"], files.get("key", ""))
+        options["tls"] = docker.tls.TLSConfig(client_cert, files.get("ca"), verify)
     return options

@@ -23,6 +23,7 @@ _TLS_ADVICE = (
     " holds its ca.pem, cert.pem and key.pem."
 )
 _LIMITS = {"MemoryLimit": "memory", "SwapLimit": "swap", "CpuCfsQuota": "cpus", "PidsLimit": "pids"}
+_ARCHITECTURES = {"amd64": "x86_64", "arm64": "aarch64"}
 
 
 class NoEngine(EngineError):
@@ -37,7 +38,7 @@ class _Client(docker.APIClient):
 
 
 def docker_is_installed() -> bool:
-    """Whether anything suggests that this machine has an engine, running or not."""
+    """Tell whether anything suggests that this machine has an engine, running or not."""
     return bool(shutil.which("docker") or os.environ.get("DOCKER_HOST") or os.environ.get("DOCKER_CONTEXT"))
 
 
@@ -49,17 +50,19 @@ def connect(runtime: str | None = None) -> tuple[docker.APIClient, EngineFacts]:
         api.mount(scheme, requests.adapters.HTTPAdapter(pool_maxsize=POOL_SIZE))
     if info.get("OSType") != "linux":
         raise EngineError("The engine runs Windows containers.", "Switch it to Linux containers.")
-    if runtime and runtime not in info.get("Runtimes", {}):
+    runtimes = sorted(info.get("Runtimes", {}))
+    if runtime and runtime not in runtimes:
         raise EngineError(
             f"The engine has no runtime named {runtime!r}.",
-            f"It has: {', '.join(sorted(info.get('Runtimes', {})))}. Register another in its daemon.json.",
+            f"It has: {', '.join(runtimes)}. Register another in its daemon.json.",
         )
     return api, facts_from(info, runtime)
 
 
 def address_of(api: docker.APIClient) -> str:
-    """Where a client's engine is, for people."""
-    return str(getattr(api.get_adapter(api.base_url), "socket_path", api.base_url))
+    """Return the address of a client's engine, as a person would write it."""
+    adapter = api.get_adapter(api.base_url)
+    return str(getattr(adapter, "socket_path", api.base_url))
 
 
 def _reach() -> tuple[docker.APIClient, dict[str, Any]]:
@@ -76,7 +79,9 @@ def _reach() -> tuple[docker.APIClient, dict[str, Any]]:
     except docker.errors.TLSParameterError as cause:
         raise NoEngine("A file for TLS to the Docker engine is missing.", _TLS_ADVICE) from cause
     except (*TROUBLE, OSError, ValueError) as cause:
-        where = f" at {options['base_url']}" if "base_url" in options else ""
+        where = ""
+        if "base_url" in options:
+            where = f" at {options['base_url']}"
         advice = _advice(cause, tls="tls" in options)
         raise NoEngine(f"No Docker engine answers{where}: {_root_cause(cause)}.", advice) from cause
 
@@ -90,7 +95,7 @@ def facts_from(info: dict[str, Any], runtime: str | None) -> EngineFacts:
         unenforced.append("seccomp")
     return EngineFacts(
         version=info["ServerVersion"],
-        architecture={"amd64": "x86_64", "arm64": "aarch64"}.get(info["Architecture"], info["Architecture"]),
+        architecture=_ARCHITECTURES.get(info["Architecture"], info["Architecture"]),
         cpus=info["NCPU"],
         memory_mb=info["MemTotal"] // 2**20,
         runtime=runtime or info.get("DefaultRuntime") or "default",
@@ -112,9 +117,11 @@ def engine_call(doing: str) -> Iterator[None]:
 def _root_cause(error: BaseException) -> str:
     if isinstance(error, docker.errors.APIError):
         return str(error.explanation or error).strip().rstrip(".")
-    while inner := error.__cause__ or error.__context__:
+    while True:
+        inner = error.__cause__ or error.__context__
+        if inner is None:
+            return str(error).rstrip(".") or type(error).__name__
         error = inner
-    return str(error).rstrip(".") or type(error).__name__
 
 
 def _advice(cause: BaseException, *, tls: bool) -> str:

@@ -15,17 +15,18 @@ from codegenie.sandbox.box import Places
 _NAME = re.compile(r"\w[\w.:@-]*(/\w[\w.:@-]*)*", re.ASCII)
 _FROM = re.compile(r"^[ \t]*FROM[ \t]+(--\S+[ \t]+)?(\S+)(?:[ \t]+AS[ \t]+(\S+))?[ \t\r]*$", re.I | re.M)
 _CONTINUED = re.compile(r"\\[ \t\r]*\n")
-_KEPT_CLEAR = ("/.codegenie", Places.repo, Places.out, Places.sut, Places.task)
+_OUR_LAYER = "/.codegenie"
+_KEPT_CLEAR = (_OUR_LAYER, Places.repo, Places.out, Places.sut, Places.task)
 
 
 def check_name(name: str) -> None:
-    """Raise unless this could be an image's name."""
+    """Raise an error unless this could be an image's name."""
     if not _NAME.fullmatch(name):
         raise CodegenieError(f"{name!r} is not the name of an image.", "Write it as in 'node:22-slim'.")
 
 
 def check_settings(name: str, config: Mapping[str, Any]) -> None:
-    """Raise if an image's own settings would get around the hardening."""
+    """Raise an error if an image's own settings would get around the hardening."""
     if config.get("OnBuild"):
         raise CodegenieError(
             f"The image {name} has ONBUILD steps, which would run as root.", "Use an image without them."
@@ -33,7 +34,8 @@ def check_settings(name: str, config: Mapping[str, Any]) -> None:
     for volume in config.get("Volumes") or ():
         path = posixpath.normpath(volume)
         # The engine backs a relative volume with disk, whatever is mounted there.
-        if not re.match("/[^/]", path) or path == _KEPT_CLEAR[0] or _is_below_ours(path):
+        is_absolute = re.match("/[^/]", path) is not None
+        if not is_absolute or path == _OUR_LAYER or _is_below_ours(path):
             raise CodegenieError(
                 f"The image {name} has VOLUME {volume}, which codegenie cannot replace with a tmpfs.",
                 f"Use an image whose volumes are absolute paths outside {', '.join(_KEPT_CLEAR)}.",
@@ -41,9 +43,11 @@ def check_settings(name: str, config: Mapping[str, Any]) -> None:
 
 
 def bases(dockerfile: bytes) -> list[str]:
-    """The images that a Dockerfile's FROM lines name outright: with no variable and no --platform."""
-    names, stages = [], {"scratch"}
-    for flag, name, stage in _FROM.findall(_CONTINUED.sub("", _text(dockerfile))):
+    """List the images that a Dockerfile's FROM lines name outright, with no variable and no --platform."""
+    names = []
+    stages = {"scratch"}
+    whole_lines = _CONTINUED.sub("", _text(dockerfile))
+    for flag, name, stage in _FROM.findall(whole_lines):
         if not flag and name.lower() not in stages and _NAME.fullmatch(name):
             names.append(name)
         stages.add(stage.lower())
@@ -51,16 +55,13 @@ def bases(dockerfile: bytes) -> list[str]:
 
 
 def without_ignored(context: Tree, dockerfile: str) -> Tree:
-    """A build context less what its .dockerignore names. The engine leaves that to its clients."""
+    """Take what its .dockerignore names out of a build context. The engine leaves that to its clients."""
     if ".dockerignore" not in context:
         return context
     lines = [line.strip() for line in _text(context[".dockerignore"].read()).splitlines()]
-    patterns: Any = PatternMatcher(
-        [line for line in lines if not line.startswith("#")]
-    )  # its stubs are wrong
-    return {
-        path: entry for path, entry in context.items() if path == dockerfile or not patterns.matches(path)
-    }
+    patterns = [line for line in lines if not line.startswith("#")]
+    ignored: Any = PatternMatcher(patterns)  # its type stubs are wrong
+    return {path: entry for path, entry in context.items() if path == dockerfile or not ignored.matches(path)}
 
 
 def _is_below_ours(path: str) -> bool:

@@ -6,6 +6,12 @@ The other end is images/entry/wire.py. Whatever a container sends is untrusted.
 import struct
 from enum import Enum
 
+HEADER = struct.Struct("!cII")  # the kind, the length of the payload, and its CRC-32
+MAX_FRAME = 2**20
+MAX_JOURNAL_BYTES = 32 * 2**20
+DATAGRAM_OVERHEAD_BYTES = 64  # counted for each datagram, so that empty ones fill the journal too
+# An EXIT frame holds the exit code, whether the command timed out and its milliseconds, then a limit's name.
+EXIT_HEAD = struct.Struct("!qqq")
 # An ENTRY frame holds a mark, a size, permission bits, whether it was written and when, then a path.
 ENTRY_HEAD = struct.Struct("!cQH?16s")
 
@@ -28,6 +34,23 @@ class FrameKind(bytes, Enum):
     PORT = b"O"
     REQUEST = b"Q"
     BODY = b"B"
+
+
+class Message(Enum):
+    """What the host asks of the entry program. It is the first item of a MESSAGE frame's tuple."""
+
+    PUT = "put"
+    MORE = "more"
+    REMOVE = "remove"
+    CLEAR = "clear"
+    SYNC = "sync"
+    RUN = "run"
+    COLLECT = "collect"
+    LIST = "list"
+    READ = "read"
+    JOURNAL = "journal"
+    RELAY = "relay"
+    REPLY = "reply"
 
 
 class Mark(bytes, Enum):

@@ -14,8 +14,10 @@ SHM_BYTES = 64 * MIB
 
 
 def container_config(image: Image, limits: Limits, laid_bytes: int, engine: EngineFacts) -> dict[str, Any]:
-    """The body of the engine's create call. Built by hand, so the SDK adds nothing, such as proxies."""
-    tmpfs = f"rw,exec,nosuid,nodev,uid={UID},gid={UID},mode=0755,size={limits.disk_mb * MIB + laid_bytes}"
+    """Write the body of the engine's create call by hand, so that the SDK adds nothing, such as proxies."""
+    disk = limits.disk_mb * MIB + laid_bytes
+    tmpfs = f"rw,exec,nosuid,nodev,uid={UID},gid={UID},mode=0755,size={disk}"
+    writable_folders = (*image.volumes, *astuple(Places()))
     memory = limits.memory_mb * MIB + laid_bytes  # files in a tmpfs count as memory
     enforceable = {
         "memory": {"Memory": memory},
@@ -26,7 +28,7 @@ def container_config(image: Image, limits: Limits, laid_bytes: int, engine: Engi
     host: dict[str, Any] = {
         "NetworkMode": "none",
         "ReadonlyRootfs": True,
-        "Tmpfs": dict.fromkeys((*image.volumes, *astuple(Places())), tmpfs),
+        "Tmpfs": dict.fromkeys(writable_folders, tmpfs),
         "CapDrop": ["ALL"],
         "SecurityOpt": ["no-new-privileges"],
         "IpcMode": "private",

@@ -9,12 +9,13 @@ import subprocess
 import sys
 import sysconfig
 import tarfile
+from dataclasses import replace
 from pathlib import Path
 
 from codegenie.core.digests import value_digest
 from codegenie.core.errors import CodegenieError
 from codegenie.core.record import EngineFacts
-from codegenie.core.tree import Entry
+from codegenie.core.tree import EXECUTABLE_MODE, PLAIN_MODE, Entry
 from codegenie.sandbox.recipes import Given, tag_for
 
 _SYSTEM_PATH = "/usr/bin:/bin"
@@ -26,7 +27,7 @@ _TOOLS = """
     truncate tsort tty uname unexpand uniq unlink wc whoami yes
     awk cmp diff find grep gzip hostname sed setsid tar xargs
 """
-# Not linked by anything above, but manylinux wheels and name look-ups count on them.
+# No tool links these, but manylinux wheels and name look-ups count on them.
 _EXPECTED_LIBRARIES = """
     libgcc_s.so.1 libstdc++.so.6 libpthread.so.0 libdl.so.2 librt.so.1 libutil.so.1 libresolv.so.2
     libnss_files.so.2 libnss_dns.so.2
@@ -40,10 +41,12 @@ _ETC = {
     "group": "root:x:0:\n",
     "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
 }
+_EXTRA_FILES = ("usr/lib/locale/C.utf8", "usr/share/zoneinfo/UTC", "etc/os-release")
+_LINKS = {"bin": "/usr/bin", "lib": "/usr/lib", "lib64": "/usr/lib", "usr/lib64": "/usr/lib"}
 
 
 def suits(engine: EngineFacts) -> bool:
-    """Whether this machine's programs run on that engine."""
+    """Tell whether this machine's programs run on that engine."""
     return sys.platform == "linux" and platform.machine() == engine.architecture
 
 
@@ -54,50 +57,67 @@ def describe(engine: EngineFacts) -> Given:
             f"The local base image needs a Linux {engine.architecture} host, like the engine.",
             "Set CODEGENIE_BASE_IMAGE to an image with Python 3.11 or later, or unset it.",
         )
-    digest = value_digest([sys.version, platform.machine(), platform.libc_ver(), Entry.at(__file__).digest])
-    return Given(tag_for("base", digest), digest, from_host=True)
+    machine = [sys.version, platform.machine(), platform.libc_ver()]
+    programs = [sorted(_TOOLS.split()), sorted(_EXPECTED_LIBRARIES.split())]
+    files = [sorted(_EXTRA_FILES), _ETC, _LINKS, _UNUSED.pattern]
+    identity = value_digest([machine, programs, files])
+    untagged = Given("", identity, assembler_digest=Entry.at(__file__).digest)
+    return replace(untagged, tag=tag_for("base", untagged.digest))
 
 
 def assemble(tar: tarfile.TarFile) -> None:
     """Write the root file system."""
     root = _Root(tar)
-    for name in ("bin", "lib", "lib64", "usr/lib64"):
-        root.link(name, "/usr/bin" if name == "bin" else "/usr/lib")
+    for name, target in _LINKS.items():
+        root.link(name, target)
     for name, text in _ETC.items():
         root.write(f"etc/{name}", text.encode())
     root.folder("tmp", 0o1777)
-    tools = {name: found for name in _TOOLS.split() if (found := shutil.which(name, path=_SYSTEM_PATH))}
-    for name, found in tools.items():
-        root.copy(Path(found), f"usr/bin/{name}")
-    for extra in ("usr/lib/locale/C.utf8", "usr/share/zoneinfo/UTC", "etc/os-release"):
-        root.copy(Path("/", extra), extra)
-    _add_libraries(root, [*tools.values(), *_add_python(root)])
+    binaries = _add_tools(root)
+    for name in _EXTRA_FILES:
+        root.copy(Path("/", name), name)
+    binaries += _add_python(root)
+    _add_libraries(root, binaries)
+
+
+def _add_tools(root: "_Root") -> list[str]:
+    """Add those of the tools that this machine has, and return their paths."""
+    binaries = []
+    for name in _TOOLS.split():
+        found = shutil.which(name, path=_SYSTEM_PATH)
+        if found:
+            root.copy(Path(found), f"usr/bin/{name}")
+            binaries.append(found)
+    return binaries
 
 
 def _add_python(root: "_Root") -> list[str]:
-    """Add the interpreter and its standard library. Returns the binaries among them."""
-    prefix, version = Path(sys.base_prefix), sysconfig.get_python_version()
-    home = "usr" if prefix == Path("/usr") else "usr/local"  # a distribution's Python expects to stay put
-    python, stdlib = prefix / f"bin/python{version}", Path(sysconfig.get_path("stdlib"))
-    root.copy(python, f"{home}/bin/python{version}")
+    """Add the interpreter and its standard library, and return the paths of the binaries among them."""
+    prefix = Path(sys.base_prefix)
+    home = "usr/local"
+    if prefix == Path("/usr"):  # a distribution's Python expects to stay where it is
+        home = "usr"
+    program = f"bin/python{sysconfig.get_python_version()}"
+    stdlib = Path(sysconfig.get_path("stdlib"))
+    root.copy(prefix / program, f"{home}/{program}")
     root.copy(stdlib, f"{home}/lib/{stdlib.name}")
     for alias in ("python", "python3"):
-        root.link(f"usr/local/bin/{alias}", f"/{home}/bin/python{version}")
-    return [
-        str(python),
-        *(str(path) for path in stdlib.glob("lib-dynload/*.so") if "tkinter" not in path.name),
-    ]
+        root.link(f"usr/local/bin/{alias}", f"/{home}/{program}")
+    extensions = [str(path) for path in stdlib.glob("lib-dynload/*.so") if "tkinter" not in path.name]
+    return [str(prefix / program), *extensions]
 
 
 def _add_libraries(root: "_Root", binaries: list[str]) -> None:
     listing = subprocess.run(["ldd", *binaries], capture_output=True, text=True, errors="replace").stdout
-    libraries = {Path(found).name: Path(found) for found in re.findall(r"(/\S+) \(0x", listing)}
-    system = next(path.parent for name, path in libraries.items() if name.startswith("libc."))
-    for name, path in ({name: system / name for name in _EXPECTED_LIBRARIES.split()} | libraries).items():
+    linked = {Path(found).name: Path(found) for found in re.findall(r"(/\S+) \(0x", listing)}
+    libc = next(path for name, path in linked.items() if name.startswith("libc."))
+    expected = {name: libc.parent / name for name in _EXPECTED_LIBRARIES.split()}
+    for name, path in (expected | linked).items():
         root.copy(path, f"usr/lib/{name}")
         if name.startswith("libpython"):  # some builds look for it beside themselves only
             root.link(f"usr/local/lib/{name}", f"/usr/lib/{name}")
-    if multiarch := sysconfig.get_config_var("MULTIARCH"):  # the first place where Debian's loader looks
+    multiarch = sysconfig.get_config_var("MULTIARCH")
+    if multiarch:  # this is the first place where Debian's loader looks
         root.link(f"usr/lib/{multiarch}", ".")
 
 
@@ -108,25 +128,36 @@ class _Root:
         self._tar = tar
 
     def copy(self, source: Path, name: str) -> None:
+        """Copy a file or a folder of this machine, if it exists."""
         if source.is_dir():
             for child in sorted(source.iterdir()):
                 if not _UNUSED.search(str(child)):
                     self.copy(child, f"{name}/{child.name}")
         elif source.is_file():
+            mode = PLAIN_MODE
+            if os.access(source, os.X_OK):
+                mode = EXECUTABLE_MODE
             # The time is kept, since it is what keeps a compiled module valid.
-            self.write(name, source.read_bytes(), os.access(source, os.X_OK), int(source.stat().st_mtime))
+            self.write(name, source.read_bytes(), mode, int(source.stat().st_mtime))
 
-    def write(self, name: str, content: bytes, executable: bool = False, mtime: int = 0) -> None:
+    def write(self, name: str, content: bytes, mode: int = PLAIN_MODE, mtime: int = 0) -> None:
+        """Add a plain file."""
         info = tarfile.TarInfo(name)
-        info.size, info.mode, info.mtime = len(content), 0o755 if executable else 0o644, mtime
+        info.size = len(content)
+        info.mode = mode
+        info.mtime = mtime
         self._tar.addfile(info, io.BytesIO(content))
 
     def link(self, name: str, target: str) -> None:
+        """Add a symlink."""
         info = tarfile.TarInfo(name)
-        info.type, info.linkname = tarfile.SYMTYPE, target
+        info.type = tarfile.SYMTYPE
+        info.linkname = target
         self._tar.addfile(info)
 
     def folder(self, name: str, mode: int) -> None:
+        """Add an empty folder."""
         info = tarfile.TarInfo(name)
-        info.type, info.mode = tarfile.DIRTYPE, mode
+        info.type = tarfile.DIRTYPE
+        info.mode = mode
         self._tar.addfile(info)

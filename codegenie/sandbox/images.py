@@ -1,4 +1,4 @@
-"""From what a bench asks for to an image that is ready on the engine."""
+"""Turning what a bench or a SUT asks for into an image that is ready on the engine."""
 
 import os
 import posixpath
@@ -31,6 +31,7 @@ _CARRIED_LOADER = (f"{_CARRIED}/lib/ld.so", "--library-path", f"{_CARRIED}/lib")
 _CARRIED_PYTHON = (*_CARRIED_LOADER, f"{_CARRIED}/bin/python", "-Xutf8")  # whatever the image's locale
 _DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _DESCRIBE = "import platform as p; print('%s.%s' % p.python_version_tuple()[:2], p.machine(), *p.libc_ver())"
+_DESCRIPTION = re.compile(r"(\d\.\d+) (\w+) (?:glibc 2\.(\d\d))?")
 
 
 @dataclass(frozen=True)
@@ -54,14 +55,17 @@ class Images:
         ask_python: Callable[[ImageSpec, str], str | None],
     ) -> None:
         self.ids: dict[str, str] = {}
-        self._api, self._engine, self._wheels, self._ask_python = api, engine, wheels, ask_python
+        self._api = api
+        self._engine = engine
+        self._wheels = wheels
+        self._ask_python = ask_python
         self._recipes: dict[ImageSpec, Recipe] = {}
         self._ready: dict[ImageSpec, Image] = {}
         self._targets: dict[ImageSpec, Target] = {}
         self._lock = threading.RLock()
 
     def recipe(self, spec: ImageSpec) -> Recipe:
-        """What would be built for `spec`. May pull an image that it names."""
+        """Return what would be built for `spec`. This may pull an image that it names."""
         with self._lock:
             if spec not in self._recipes:
                 self._recipes[spec] = self._resolve(spec)
@@ -73,42 +77,40 @@ class Images:
             if spec not in self._ready:
                 recipe = self.recipe(spec)
                 details = self._ensure(recipe)
-                config = details["Config"]
-                env = dict(item.partition("=")[::2] for item in config.get("Env") or [])
-                python = _CARRIED_PYTHON if recipe.carried else ("python3",)
                 self.ids[recipe.tag] = details["Id"]
-                self._ready[spec] = Image(
-                    details["Id"],
-                    (*python, *ENTRY, "/.codegenie"),
-                    {"PATH": _DEFAULT_PATH, **env},
-                    tuple(posixpath.normpath(path) for path in config.get("Volumes") or ()),
-                )
+                self._ready[spec] = _image_from(recipe, details)
             return self._ready[spec]
 
     def target(self, spec: ImageSpec) -> Target:
-        """Ask an image's Python which wheels it takes. One with no Python gets the default image's."""
+        """Ask an image's Python which wheels it takes. An image with no Python gets the default image's."""
         with self._lock:
             if spec not in self._targets:
-                said = re.match(
-                    r"(\d\.\d+) (\w+) (?:glibc 2\.(\d\d))?", self._ask_python(spec, _DESCRIBE) or ""
-                )
-                if not said and spec == DEFAULT_IMAGE:
-                    raise EngineError("Python does not run in the default image.", f"Check {BASE_VARIABLE}.")
-                self._targets[spec] = (
-                    Target(said[1], said[2], int(said[3]) if said[3] else None)
-                    if said
-                    else self.target(DEFAULT_IMAGE)
-                )
+                self._targets[spec] = self._ask_for_target(spec)
             return self._targets[spec]
 
     @cached_property
     def base(self) -> Given:
-        """What our images are built on."""
+        """The image that our own images are built on."""
         name = os.environ.get(BASE_VARIABLE)
+        if name == "local":
+            return hostbase.describe(self._engine)
         if name:
-            return hostbase.describe(self._engine) if name == "local" else self._given(name)
-        local = hostbase.describe(self._engine) if hostbase.suits(self._engine) else None
-        if local and not self.inspect(DEFAULT_BASE) and self.inspect(local.tag):
+            return self._given(name)
+        if not hostbase.suits(self._engine):
+            return self._given(DEFAULT_BASE)
+        return self._default_or_local_base()
+
+    def inspect(self, tag: str) -> dict[str, Any] | None:
+        """Return the engine's description of an image, if the engine has that image."""
+        with engine_call(f"looking for the image {tag}"):
+            try:
+                return dict(self._api.inspect_image(tag))
+            except docker.errors.NotFound:
+                return None
+
+    def _default_or_local_base(self) -> Given:
+        local = hostbase.describe(self._engine)
+        if not self.inspect(DEFAULT_BASE) and self.inspect(local.tag):
             # The pull has failed on this engine before, so no run should have to wait for it again.
             advice = f"For the official one, run `docker pull {DEFAULT_BASE}`."
             warn("image.fallback", f"Using the base image made from this machine's Python. {advice}")
@@ -116,18 +118,20 @@ class Images:
         try:
             return self._given(DEFAULT_BASE)
         except CodegenieError as error:
-            if not local:
-                raise
             warn("image.fallback", f"{error.problem} Using a base image made from this machine's Python.")
             return local
 
-    def inspect(self, tag: str) -> dict[str, Any] | None:
-        """The engine's description of an image, if it has it."""
-        with engine_call(f"looking for the image {tag}"):
-            try:
-                return dict(self._api.inspect_image(tag))
-            except docker.errors.NotFound:
-                return None
+    def _ask_for_target(self, spec: ImageSpec) -> Target:
+        answer = self._ask_python(spec, _DESCRIBE) or ""
+        description = _DESCRIPTION.match(answer)
+        if description is None:
+            if spec == DEFAULT_IMAGE:
+                raise EngineError("Python does not run in the default image.", f"Check {BASE_VARIABLE}.")
+            return self.target(DEFAULT_IMAGE)
+        python, machine, glibc_minor = description.groups()
+        if glibc_minor is None:
+            return Target(python, machine, None)
+        return Target(python, machine, int(glibc_minor))
 
     def _resolve(self, spec: ImageSpec) -> Recipe:
         if spec == DEFAULT_IMAGE:
@@ -136,50 +140,79 @@ class Images:
         role = spec.name.removeprefix(recipes.PREFIX)
         if spec.context is None and role != spec.name and role in recipes.shipped_roles():
             return recipes.shipped(role, on_default)
-        theirs: Recipe | Given
+        users_image: Recipe | Given
         if spec.context is None:
-            theirs = self._given(spec.name)
+            users_image = self._given(spec.name)
         else:
-            bases = tuple(self._held(name)["Id"] for name in foreign.bases(spec.context[spec.name].read()))
+            base_names = foreign.bases(spec.context[spec.name].read())
+            base_ids = tuple(self._find_or_pull(name)["Id"] for name in base_names)
             context = foreign.without_ignored(spec.context, spec.name)
-            theirs = Recipe("custom", spec.name, context, on_default, bases=bases, network=True)
-        return recipes.shipped("foreign", {"BASE": theirs, "CARRIER": recipes.shipped("carrier", on_default)})
+            users_image = Recipe("custom", spec.name, context, on_default, bases=base_ids, network=True)
+        carrier = recipes.shipped("carrier", on_default)
+        return recipes.shipped("foreign", {"BASE": users_image, "CARRIER": carrier})
 
     def _given(self, name: str) -> Given:
-        details = self._held(name)
+        details = self._find_or_pull(name)
         foreign.check_settings(name, details["Config"] or {})
-        # Engines with different image stores give one image different ids, but agree on a pinned digest.
+        identity = details["Id"]
         pin = name.partition("@")[2]
-        digest = value_digest([pin, details["Architecture"]]) if pin else details["Id"]
-        return Given(details["Id"], digest)  # built on by id: the name could move while we build
+        if pin:  # engines with different image stores give one image different ids, but agree on a pin
+            identity = value_digest([pin, details["Architecture"]])
+        return Given(details["Id"], identity)  # we build on the id, because the name could move meanwhile
 
-    def _held(self, name: str) -> dict[str, Any]:
+    def _find_or_pull(self, name: str) -> dict[str, Any]:
         foreign.check_name(name)
-        if details := self.inspect(name):
+        details = self.inspect(name)
+        if details:
             return details
         if name.startswith(recipes.PREFIX) and "/" not in name:  # no registry has ours
             ours = ", ".join(recipes.PREFIX + role for role in recipes.shipped_roles())
             raise CodegenieError(f"There is no image {name}.", f"The built-in ones are {ours}.")
         builds.pull(self._api, name)
-        return self._ensure(Given(name, name))
+        return self._inspect_new(name)
 
     def _ensure(self, recipe: Recipe | Given) -> dict[str, Any]:
-        if details := self.inspect(recipe.tag):
+        """Make an image unless the engine has it, and return the engine's description of it."""
+        details = self.inspect(recipe.tag)
+        if details:
             return details
         if isinstance(recipe, Recipe):
-            for parent in recipe.parents.values():
-                below = self._ensure(parent)
-                if isinstance(parent, Recipe) and parent.role == "custom":
-                    foreign.check_settings(f"of {parent.dockerfile}", below["Config"] or {})
-            wheels = self._wheels.fetch(recipe.pins, self._build_target(recipe)) if recipe.pins else {}
-            builds.build(self._api, recipe, {f"wheels/{name}": entry for name, entry in wheels.items()})
+            self._build(recipe)
         elif recipe.from_host:
             builds.import_root(self._api, recipe.tag, hostbase.assemble)
-        if details := self.inspect(recipe.tag):
-            return details
-        raise EngineError(f"The image {recipe.tag} vanished from the engine.", "Run again.")
+        return self._inspect_new(recipe.tag)
+
+    def _inspect_new(self, tag: str) -> dict[str, Any]:
+        details = self.inspect(tag)
+        if not details:
+            raise EngineError(f"The image {tag} vanished from the engine.", "Run again.")
+        return details
+
+    def _build(self, recipe: Recipe) -> None:
+        for parent in recipe.parents.values():
+            details = self._ensure(parent)
+            if isinstance(parent, Recipe) and parent.role == "custom":
+                foreign.check_settings(f"of {parent.dockerfile}", details["Config"] or {})
+        wheels = {}
+        if recipe.pins:
+            wheels = self._wheels.fetch(recipe.pins, self._build_target(recipe))
+        builds.build(self._api, recipe, {f"wheels/{name}": entry for name, entry in wheels.items()})
 
     def _build_target(self, recipe: Recipe) -> Target:
-        # The default image cannot be asked before it exists, but its tools suit any Python 3.
-        oldest = Target("3.11", self._engine.architecture, 28)
-        return oldest if recipe.role == "sandbox" else self.target(DEFAULT_IMAGE)
+        if recipe.role == "sandbox":
+            # The default image cannot be asked before it exists, but its tools suit any Python 3.
+            return Target("3.11", self._engine.architecture, 28)
+        return self.target(DEFAULT_IMAGE)
+
+
+def _image_from(recipe: Recipe, details: Mapping[str, Any]) -> Image:
+    config = details["Config"]
+    env = {"PATH": _DEFAULT_PATH}
+    for setting in config.get("Env") or ():
+        name, _, value = setting.partition("=")
+        env[name] = value
+    python: tuple[str, ...] = ("python3",)
+    if recipe.carried:
+        python = _CARRIED_PYTHON
+    volumes = tuple(posixpath.normpath(path) for path in config.get("Volumes") or ())
+    return Image(details["Id"], (*python, *ENTRY, "/.codegenie"), env, volumes)

@@ -1,4 +1,4 @@
-"""Whose container is it? Labels let us remove our own leftovers, and never a live neighbour's."""
+"""Labels that name a container's owner, so that we remove our own leftovers and never a live run's."""
 
 import hashlib
 import os
@@ -17,18 +17,21 @@ PROCESS = "codegenie.process"
 
 
 def owner() -> str:
-    """One user in one set of process ids, within which a process can be looked up."""
-    namespace = os.readlink("/proc/self/ns/pid") if os.path.exists("/proc/self/ns/pid") else ""
-    return hashlib.sha256(f"{socket.gethostname()} {os.getuid()} {namespace}".encode()).hexdigest()[:16]
+    """Name this user within this set of process ids, in which a labelled process can be looked up."""
+    namespace = ""
+    if os.path.exists("/proc/self/ns/pid"):
+        namespace = os.readlink("/proc/self/ns/pid")
+    description = f"{socket.gethostname()} {os.getuid()} {namespace}"
+    return hashlib.sha256(description.encode()).hexdigest()[:16]
 
 
 def new_labels() -> dict[str, str]:
-    """Labels for the containers of one sandbox."""
+    """Make the labels for the containers of one sandbox."""
     return {OWNER: owner(), PROCESS: f"{os.getpid()} {time.time()}"}
 
 
 def leftovers(api: docker.APIClient) -> list[str]:
-    """This owner's containers whose process has died."""
+    """List this owner's containers whose process has died."""
     with engine_call("looking for leftover containers"):
         ours = api.containers(all=True, filters={"label": f"{OWNER}={owner()}"})
     return [container["Id"] for container in ours if not _alive(container["Labels"])]
@@ -45,7 +48,7 @@ def reap(api: docker.APIClient) -> int:
 
 
 def remove(api: docker.APIClient, container: str) -> None:
-    """Remove a container, running or not, unless someone is ahead of us."""
+    """Remove a container, running or not, unless it is gone or already being removed."""
     try:
         api.remove_container(container, v=True, force=True)
     except docker.errors.APIError as error:
@@ -60,5 +63,6 @@ def _alive(labels: Mapping[str, str]) -> bool:
         pid, seen_at = labels[PROCESS].split()
         process = psutil.Process(int(pid))
         # A process that began after the label was written has only inherited the number.
-        return process.status() != psutil.STATUS_ZOMBIE and process.create_time() <= float(seen_at) + 60
+        is_the_same = process.create_time() <= float(seen_at) + 60
+        return is_the_same and process.status() != psutil.STATUS_ZOMBIE
     return False

@@ -1,6 +1,10 @@
-"""What goes into each image. An image is known by its recipe, since every engine builds its own copy."""
+"""What goes into each image. An image is known by its recipe, since every engine builds its own copy.
 
-import os
+A recipe has two digests. `digest` covers every byte and names the image, so any edit rebuilds it. `identity`
+enters cache keys and records. It leaves out the text of our own programs and the comments of our own
+Dockerfiles, so that an edit there makes no result stale: core/versions.py stands for their behaviour.
+"""
+
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +15,9 @@ from codegenie.core.tree import Entry, Tree, scan, tree_digest
 from codegenie.sandbox.assets import PACKAGE, SHIPPED
 
 PREFIX = "codegenie-"
-_PLUMBING = ("carrier", "foreign")
+_INTERNAL_ROLES = {"carrier", "foreign"}  # steps on the way to a user's image, which no bench may name
+_COPIED_SOURCE = re.compile(r"^COPY (images/\S+|codegenie) ", re.MULTILINE)
+_CORE_IMPORT = re.compile(r"^ *from codegenie\.core\.(\w+) import ", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -19,8 +25,20 @@ class Given:
     """An image that we do not build from a Dockerfile: one that the engine holds, or the local base."""
 
     tag: str
-    digest: str
-    from_host: bool = False
+    identity: str
+    assembler_digest: str | None = None  # the digest of our code that assembles the local base
+
+    @property
+    def from_host(self) -> bool:
+        """Whether this is the local base, which is assembled from this machine's files."""
+        return self.assembler_digest is not None
+
+    @property
+    def digest(self) -> str:
+        """The digest of all that makes this image, our own code included."""
+        if self.assembler_digest is None:
+            return self.identity
+        return value_digest([self.identity, self.assembler_digest])
 
 
 @dataclass(frozen=True)
@@ -33,13 +51,22 @@ class Recipe:
     parents: Mapping[str, "Recipe | Given"]
     pins: tuple[str, ...] = ()  # their wheels enter the context under wheels/
     bases: tuple[str, ...] = ()  # the ids of the images that the Dockerfile names itself
+    ours: bool = False  # whether the Dockerfile and its context ship with codegenie
     network: bool = False
     carried: bool = False  # whether the entry program runs on the Python that we added
 
     @cached_property
     def digest(self) -> str:
-        """Equal on any engine for the same ingredients."""
+        """The digest of every byte that goes into the image. It is equal on any engine."""
         parents = {name: parent.digest for name, parent in self.parents.items()}
+        return value_digest([self.dockerfile, tree_digest(self.context), parents, self.pins + self.bases])
+
+    @cached_property
+    def identity(self) -> str:
+        """The digest of the image's ingredients. A user's Dockerfile and context count in full."""
+        parents = {name: parent.identity for name, parent in self.parents.items()}
+        if self.ours:
+            return value_digest([_instructions(self.context[self.dockerfile]), parents, self.pins])
         return value_digest([self.dockerfile, tree_digest(self.context), parents, self.pins + self.bases])
 
     @property
@@ -49,43 +76,73 @@ class Recipe:
 
 
 def tag_for(role: str, digest: str) -> str:
-    """`codegenie-<role>`, tagged by the start of a digest."""
+    """Name an image `codegenie-<role>`, with the start of a digest as its tag."""
     return f"{PREFIX}{role}:{digest.removeprefix('blake3:')[:16]}"
 
 
 def is_our_tag(tag: str) -> bool:
-    """Whether `tag_for` made this name."""
+    """Tell whether `tag_for` made this name."""
     return re.fullmatch(rf"{PREFIX}[\w-]+:[0-9a-f]{{16}}", tag) is not None
 
 
 def shipped_roles() -> list[str]:
-    """The images that a bench or a SUT can name as `codegenie-<role>`."""
-    roles = {path.suffix[1:] for path in (SHIPPED / "images").glob("Dockerfile.*")} | {"rubric"}
-    return sorted(roles - set(_PLUMBING))
+    """List the images that a bench or a SUT can name as `codegenie-<role>`."""
+    roles = {path.suffix[1:] for path in (SHIPPED / "images").glob("Dockerfile.*")}
+    roles.add("rubric")
+    return sorted(roles - _INTERNAL_ROLES)
 
 
 def shipped(role: str, parents: Mapping[str, Recipe | Given]) -> Recipe:
-    """The recipe of one of our own Dockerfiles. Its context is exactly what it copies."""
-    dockerfile = "Dockerfile.rubric" if role == "rubric" else f"images/Dockerfile.{role}"
-    context = {dockerfile: Entry.at(SHIPPED / dockerfile)}
-    for source in re.findall(r"^COPY (images/\S+|codegenie) ", context[dockerfile].read().decode(), re.M):
-        context |= _contracts() if source == "codegenie" else _copied(source)
+    """Return the recipe of one of our own Dockerfiles. Its context is exactly what it copies."""
+    dockerfile = f"images/Dockerfile.{role}"
+    if role == "rubric":
+        dockerfile = "Dockerfile.rubric"
+    entry = Entry.at(SHIPPED / dockerfile)
+    context = {dockerfile: entry}
+    for source in _COPIED_SOURCE.findall(entry.read().decode()):
+        context |= _files_of(source)
+    return Recipe(role, dockerfile, context, parents, _pins(role), ours=True, carried=role == "foreign")
+
+
+def _instructions(dockerfile: Entry) -> list[str]:
+    return _without_comments(dockerfile.read().decode())
+
+
+def _pins(role: str) -> tuple[str, ...]:
     pin_file = SHIPPED / "images" / f"{role}.pins"
-    lines = pin_file.read_text().splitlines() if pin_file.exists() else []
-    pins = tuple(line for line in lines if not line.startswith("#"))
-    return Recipe(role, dockerfile, context, parents, pins, carried=role == "foreign")
+    if not pin_file.exists():
+        return ()
+    return tuple(_without_comments(pin_file.read_text()))
 
 
-def _copied(source: str) -> dict[str, Entry]:
-    if os.path.isfile(SHIPPED / source):
+def _without_comments(text: str) -> list[str]:
+    kept = []
+    for line in text.splitlines():
+        content = line.strip()
+        if content and not content.startswith("#"):
+            kept.append(line)
+    return kept
+
+
+def _files_of(source: str) -> dict[str, Entry]:
+    """Return the files that a COPY line's source stands for."""
+    if source == "codegenie":
+        return _public_contracts()
+    if (SHIPPED / source).is_file():
         return {source: Entry.at(SHIPPED / source)}
     return {f"{source}/{path}": entry for path, entry in scan(SHIPPED / source).items()}
 
 
-def _contracts() -> dict[str, Entry]:
-    """What a rubric may import: the public contracts, and the package that defines them."""
-    files = {"codegenie/__init__.py": Entry.at(PACKAGE / "__init__.py")}
-    for package in ("eval", "core"):
-        for path, entry in scan(PACKAGE / package).items():
-            files[f"codegenie/{package}/{path}"] = entry
+def _public_contracts() -> dict[str, Entry]:
+    """Return what a rubric may import: codegenie.eval, and the modules of codegenie.core that it needs."""
+    pending = ["__init__.py", "core/__init__.py"]
+    pending += [f"eval/{path.name}" for path in (PACKAGE / "eval").glob("*.py")]
+    files: dict[str, Entry] = {}
+    while pending:
+        path = pending.pop()
+        if f"codegenie/{path}" in files:
+            continue
+        entry = Entry.at(PACKAGE / path)
+        files[f"codegenie/{path}"] = entry
+        pending += [f"core/{name}.py" for name in _CORE_IMPORT.findall(entry.read().decode())]
     return files

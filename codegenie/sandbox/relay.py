@@ -4,10 +4,11 @@ import json
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from codegenie.core.tree import CHUNK
 from codegenie.sandbox.channel import Broken, Cancelled, Channel
+from codegenie.sandbox.frames import FrameKind, Message
 
 MAX_BODY_BYTES = 32 * 2**20
 MAX_PARALLEL = 16
@@ -37,8 +38,20 @@ class Head:
 Handler = Callable[[Request], Generator[Head | bytes, None, None]]
 
 
+@dataclass
+class _Upload:
+    """A request whose body is still arriving."""
+
+    request_id: int
+    method: str
+    path: str
+    headers: dict[str, str]
+    size: int
+    body: bytearray = field(default_factory=bytearray)
+
+
 def endpoint_env(url: str) -> dict[str, str]:
-    """What model clients read to find their endpoint. The keys are dummies."""
+    """Return the variables that model clients read to find their endpoint. The keys are dummies."""
     keys = dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY"), "codegenie-dummy-key")
     return {"OPENAI_BASE_URL": f"{url}/v1", "ANTHROPIC_BASE_URL": url, **keys}
 
@@ -47,25 +60,28 @@ class Relay:
     """Answers each request on a thread of its own."""
 
     def __init__(self, channel: Channel, handler: Handler) -> None:
-        self._channel, self._handler = channel, handler
+        self._channel = channel
+        self._handler = handler
         self._pool = ThreadPoolExecutor(MAX_PARALLEL, "relay")
-        self._running: dict[Future[None], int] = {}
-        self._head: tuple[int, str, str, dict[str, str]] | None = None
-        self._body, self._size = bytearray(), 0
+        self._held_bytes: dict[Future[None], int] = {}  # the memory that each unfinished request holds
+        self._upload: _Upload | None = None
         self._open = True
 
     def accept(self, kind: bytes, payload: bytes) -> None:
-        """Take a request's head (Q) or part of its body (B)."""
-        if kind == b"Q":
-            self._begin(payload)
-        elif self._head is None or len(self._body) + len(payload) > self._size:
+        """Take a REQUEST frame, or one of the BODY frames that follow it."""
+        upload = self._upload
+        if kind == FrameKind.REQUEST:
+            upload = _parse_request(payload)
+        elif upload is None or len(upload.body) + len(payload) > upload.size:
             raise Broken("a request body that nobody announced")
         else:
-            self._body += payload
-        if self._head and len(self._body) == self._size:
-            request_id, method, path, headers = self._head
-            self._head = None
-            self._dispatch(request_id, Request(method, path, headers, bytes(self._body)))
+            upload.body += payload
+        if len(upload.body) < upload.size:
+            self._upload = upload
+            return
+        self._upload = None
+        request = Request(upload.method, upload.path, upload.headers, bytes(upload.body))
+        self._dispatch(upload.request_id, request)
 
     def close(self) -> None:
         """Drop waiting requests, let those under way finish, and raise what a handler raised."""
@@ -73,31 +89,22 @@ class Relay:
         self._pool.shutdown(cancel_futures=True)
         self._forget_finished()
 
-    def _begin(self, payload: bytes) -> None:
-        try:
-            request_id, method, path, headers, size = json.loads(payload)
-            lowered = {str(name).lower(): str(value) for name, value in headers.items()}
-            self._head, self._size = (int(request_id), str(method), str(path), lowered), int(size)
-        except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as cause:
-            raise Broken("a malformed request") from cause
-        self._body.clear()
-        if not 0 <= self._size <= MAX_BODY_BYTES:
-            raise Broken("an oversized request")
-
     def _dispatch(self, request_id: int, request: Request) -> None:
         self._forget_finished()
-        weight = len(request.body) + CHUNK
-        if sum(self._running.values()) + weight > MAX_WAITING_BYTES:
-            self._reply(request_id, (429, {"Retry-After": "1"}))
-            self._reply(request_id, True)
+        needed_bytes = len(request.body) + CHUNK
+        if sum(self._held_bytes.values()) + needed_bytes > MAX_WAITING_BYTES:
+            self._send_head(request_id, Head(429, {"Retry-After": "1"}))
+            self._send_end(request_id, whole=True)
         elif self._open:
-            self._running[self._pool.submit(self._answer, request_id, request)] = weight
+            future = self._pool.submit(self._answer, request_id, request)
+            self._held_bytes[future] = needed_bytes
 
     def _forget_finished(self) -> None:
-        for future in [future for future in self._running if future.done()]:
-            del self._running[future]
+        finished = [future for future in self._held_bytes if future.done()]
+        for future in finished:
+            del self._held_bytes[future]
             if not future.cancelled():
-                future.result()
+                future.result()  # raises what the handler raised
 
     def _answer(self, request_id: int, request: Request) -> None:
         whole = False
@@ -105,15 +112,36 @@ class Relay:
             with suppress(ConnectionError), closing(self._handler(request)) as parts:
                 for part in parts:
                     if isinstance(part, Head):
-                        self._reply(request_id, (part.status, part.headers))
+                        self._send_head(request_id, part)
                     else:
-                        for at in range(0, len(part), CHUNK):
-                            self._reply(request_id, part[at : at + CHUNK])
+                        self._send_body(request_id, part)
                 whole = True
         finally:
-            self._reply(request_id, whole)
+            self._send_end(request_id, whole=whole)
 
-    def _reply(self, request_id: int, part: object) -> None:
+    def _send_head(self, request_id: int, head: Head) -> None:
+        self._send(request_id, (head.status, head.headers))
+
+    def _send_body(self, request_id: int, data: bytes) -> None:
+        for start in range(0, len(data), CHUNK):
+            self._send(request_id, data[start : start + CHUNK])
+
+    def _send_end(self, request_id: int, *, whole: bool) -> None:
+        self._send(request_id, whole)
+
+    def _send(self, request_id: int, part: object) -> None:
         if self._open:
             with suppress(Broken, Cancelled):
-                self._channel.send("reply", request_id, part)
+                self._channel.send(Message.REPLY, request_id, part)
+
+
+def _parse_request(payload: bytes) -> _Upload:
+    try:
+        request_id, method, path, headers, size = json.loads(payload)
+        lowered = {str(name).lower(): str(value) for name, value in headers.items()}
+        upload = _Upload(int(request_id), str(method), str(path), lowered, int(size))
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as cause:
+        raise Broken("a malformed request") from cause
+    if not 0 <= upload.size <= MAX_BODY_BYTES:
+        raise Broken("an oversized request")
+    return upload

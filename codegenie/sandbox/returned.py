@@ -11,6 +11,7 @@ MAX_PATH_BYTES = 1024
 MAX_LINK_BYTES = 4096
 MAX_FOLDERS = 100_000
 MAX_ENTRIES = 2 * MAX_FILES  # a tree of the largest size may be deleted, and another one made
+MAX_LISTED_PATHS = 10 * MAX_FILES  # a check may install packages beside the largest tree
 
 NextFrame = Callable[[], tuple[bytes, bytes]]
 Keep = Callable[[Iterable[bytes]], Entry]  # stores one file's chunks, and returns a plain file's entry
@@ -59,6 +60,18 @@ def read_delta(next_frame: NextFrame, keep: Keep, max_bytes: int) -> Delta:
     if any(delta.get(folder) for folder in folders):
         raise Broken("an entry inside a file or a symlink")
     return _with_write_order(delta, write_times)
+
+
+def read_paths(next_frame: NextFrame) -> Iterator[str]:
+    """Read a listing of bare paths to its end."""
+    for _ in range(MAX_LISTED_PATHS + 1):
+        kind, payload = next_frame()
+        if kind == FrameKind.DONE:
+            return
+        if kind != FrameKind.PATH:
+            raise Broken("a frame that does not belong in a file listing")
+        yield safe_path(payload)
+    raise Broken(f"more than {MAX_LISTED_PATHS:,} paths")
 
 
 def keep_in_memory(chunks: Iterable[bytes]) -> Entry:

@@ -29,7 +29,9 @@ from codegenie.sandbox.channel import STALL_S, Broken, Cancelled, Channel, Stall
 
 _PROGRAMS = str(SHIPPED / "images")
 _PYTHON = (
-    *(sys.executable, "-I", "-c"),
+    sys.executable,
+    "-I",
+    "-c",
     f"import sys; sys.path += {[_PROGRAMS, str(PACKAGE.parent)]!r}; exec(sys.argv[1])",
 )
 
@@ -56,8 +58,8 @@ class SubprocessSandbox(Sandbox):
                 f"--isolation subprocess cannot provide the image {image.name}.",
                 "Run this bench in containers.",
             )
-        ours = recipes.shipped(image.name.removeprefix(recipes.PREFIX), {})
-        return value_digest(["subprocess", sys.version, platform.machine(), ours.digest])
+        recipe = recipes.shipped(image.name.removeprefix(recipes.PREFIX), {})
+        return value_digest(["subprocess", sys.version, platform.machine(), recipe.identity])
 
     def prepare(self, image: ImageSpec) -> None:
         """There is nothing to build."""
@@ -70,11 +72,7 @@ class SubprocessSandbox(Sandbox):
         if self.stop.is_set():
             raise Cancelled
         with _scratch() as scratch:
-            folders = {
-                place.name: os.path.join(os.path.realpath(scratch), place.name) for place in fields(Places)
-            }
-            for folder in folders.values():
-                os.mkdir(folder)
+            places = _make_places(os.path.realpath(scratch))
             env = {"PATH": f"{os.path.dirname(sys.executable)}:/usr/local/bin:/usr/bin:/bin"}
             ours, theirs = socket.socketpair()
             command = [sys.executable, *ENTRY, _PROGRAMS]
@@ -84,11 +82,18 @@ class SubprocessSandbox(Sandbox):
                 )
             with entry, ours:  # hanging up makes it kill what it started, and exit
                 channel = Channel(ours, self.stop, multiplexed=False)
-                channel.receive(time.monotonic() + STALL_S)
-                yield Box(channel, Backing(Places(**folders), env, _PYTHON, _explain, lambda: False))
+                channel.receive(time.monotonic() + STALL_S)  # its greeting
+                yield Box(channel, Backing(places, env, _PYTHON, _explain, lambda: False))
 
     def settle(self) -> None:
         """Each box has cleaned up after itself."""
+
+
+def _make_places(scratch: str) -> Places:
+    folders = {place.name: os.path.join(scratch, place.name) for place in fields(Places)}
+    for folder in folders.values():
+        os.mkdir(folder)
+    return Places(**folders)
 
 
 @contextmanager

@@ -13,7 +13,6 @@ from codegenie.sandbox.base import DEFAULT_IMAGE, RUBRIC_IMAGE, ImageSpec
 from codegenie.sandbox.box import BoxLost
 from codegenie.sandbox.containers import ContainerSandbox
 from codegenie.sandbox.engine import address_of, engine_call
-from codegenie.sandbox.recipes import Given, Recipe
 
 _NEEDED = (DEFAULT_IMAGE, RUBRIC_IMAGE)
 
@@ -37,11 +36,11 @@ class ImageState:
 
 
 def examine(sandbox: ContainerSandbox) -> Iterator[Diagnosis]:
-    """What a run would meet on this engine. Builds nothing."""
+    """Report what a run would meet on this engine. This builds nothing."""
     facts = sandbox.facts
     size = f"{facts.cpus} CPUs, {facts.memory_mb:,} MB"
-    which = f"{facts.version} on {facts.architecture} at {address_of(sandbox.api)}"
-    yield Diagnosis("engine", "ok", f"{which}, {size}, runtime {facts.runtime}")
+    engine = f"{facts.version} on {facts.architecture} at {address_of(sandbox.api)}"
+    yield Diagnosis("engine", "ok", f"{engine}, {size}, runtime {facts.runtime}")
     if facts.unenforced:
         advice = "Records say so. Rootless engines need cgroup v2 with delegated controllers."
         yield Diagnosis("limits", "note", f"not enforced: {', '.join(facts.unenforced)}. {advice}")
@@ -51,30 +50,25 @@ def examine(sandbox: ContainerSandbox) -> Iterator[Diagnosis]:
         yield from _examine_images(sandbox)
     except (CodegenieError, BoxLost) as error:
         yield Diagnosis("images", "fault", str(error))
-    if dead := owners.leftovers(sandbox.api):
+    dead = owners.leftovers(sandbox.api)
+    if dead:
         yield Diagnosis(
             "leftovers", "note", f"containers of killed runs: {len(dead)}. Run `codegenie prune`."
         )
 
 
 def list_images(sandbox: ContainerSandbox) -> list[ImageState]:
-    """The images that runs need, then the rest of ours on this engine."""
-    with engine_call("listing images"):
-        held = sandbox.api.images(name=f"{recipes.PREFIX}*")
-    sizes = {
-        tag.rpartition("/")[2]: image["Size"] // 10**6 for image in held for tag in image["RepoTags"] or ()
-    }
-    missing = [tag for spec in _NEEDED if (tag := sandbox.images.recipe(spec).tag) not in sizes]
+    """List the images that runs need, then the rest of ours on this engine."""
+    sizes = _sizes_of_our_images(sandbox)
     current = _current_tags(sandbox)
-    states = [ImageState(tag, "not built", None) for tag in missing]
-    ours = sorted(
-        (tag for tag in sizes if recipes.is_our_tag(tag)), key=lambda tag: (tag not in current, tag)
-    )
-    return states + [ImageState(tag, "current" if tag in current else "other", sizes[tag]) for tag in ours]
+    states = [ImageState(tag, "not built", None) for tag in _needed_tags(sandbox) if tag not in sizes]
+    states += [ImageState(tag, "current", sizes[tag]) for tag in sorted(sizes.keys() & current)]
+    states += [ImageState(tag, "other", sizes[tag]) for tag in sorted(sizes.keys() - current)]
+    return states
 
 
 def remove_other_images(sandbox: ContainerSandbox) -> int:
-    """Remove our images that are not current, unless a container uses them. Returns their count."""
+    """Remove our images that are not current, unless a container uses them, and count them."""
     removed = 0
     for image in list_images(sandbox):
         if image.state == "other":
@@ -88,8 +82,25 @@ def remove_other_images(sandbox: ContainerSandbox) -> int:
     return removed
 
 
+def _sizes_of_our_images(sandbox: ContainerSandbox) -> dict[str, int]:
+    """Return the size in MB of each of our images on the engine, by its tag."""
+    with engine_call("listing images"):
+        held = sandbox.api.images(name=f"{recipes.PREFIX}*")
+    sizes = {}
+    for image in held:
+        for full_name in image["RepoTags"] or ():
+            tag = full_name.rpartition("/")[2]  # some engines put a registry before a local name
+            if recipes.is_our_tag(tag):
+                sizes[tag] = image["Size"] // 10**6
+    return sizes
+
+
+def _needed_tags(sandbox: ContainerSandbox) -> list[str]:
+    return [sandbox.images.recipe(spec).tag for spec in _NEEDED]
+
+
 def _examine_images(sandbox: ContainerSandbox) -> Iterator[Diagnosis]:
-    tags = [sandbox.images.recipe(spec).tag for spec in _NEEDED]
+    tags = _needed_tags(sandbox)
     if not all(map(sandbox.images.inspect, tags)):
         yield Diagnosis(
             "images", "note", "not built yet: the first run builds them, or `codegenie images --build`"
@@ -107,9 +118,8 @@ def _examine_images(sandbox: ContainerSandbox) -> Iterator[Diagnosis]:
 
 
 def _current_tags(sandbox: ContainerSandbox) -> set[str]:
-    roles = recipes.shipped_roles()
-    pending: list[Recipe | Given] = [
-        sandbox.images.recipe(ImageSpec(recipes.PREFIX + role)) for role in roles
-    ]
-    pending.append(recipes.shipped("carrier", {"BASE": sandbox.images.recipe(DEFAULT_IMAGE)}))
-    return {image.tag for image in (*pending, sandbox.images.base)}
+    carrier = recipes.shipped("carrier", {"BASE": sandbox.images.recipe(DEFAULT_IMAGE)})
+    tags = {sandbox.images.base.tag, carrier.tag}
+    for role in recipes.shipped_roles():
+        tags.add(sandbox.images.recipe(ImageSpec(recipes.PREFIX + role)).tag)
+    return tags

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,18 +27,14 @@ class Target:
     glibc_minor: int | None  # None for musl
 
     def pip_options(self) -> list[str]:
-        """Make pip choose for this Python."""
+        """Return the options that make pip choose wheels for this Python."""
         if self.glibc_minor is None:
             platforms = ["musllinux_1_2", "musllinux_1_1"]
         else:
-            platforms = [
-                *(f"manylinux_2_{minor}" for minor in range(self.glibc_minor, 4, -1)),
-                "manylinux2014",
-            ]
-        return [
-            f"--python-version={self.python}",
-            *(f"--platform={name}_{self.machine}" for name in platforms),
-        ]
+            platforms = [f"manylinux_2_{minor}" for minor in range(self.glibc_minor, 4, -1)]
+            platforms.append("manylinux2014")
+        platform_options = [f"--platform={name}_{self.machine}" for name in platforms]
+        return [f"--python-version={self.python}", *platform_options]
 
 
 @dataclass(frozen=True)
@@ -51,10 +48,13 @@ class _Pin:
         match = WHEEL_PIN.fullmatch(text)
         if not match:
             raise CodegenieError(f"{text!r} is not a pin.", "Write 'name==version --hash=sha256:<hex>'.")
-        return cls(_normal(match[1]), match[2], frozenset(re.findall("[0-9a-f]{64}", match[3].lower())))
+        name, version, hash_options = match.groups()
+        hashes = re.findall("[0-9a-f]{64}", hash_options.lower())
+        return cls(_normal_name(name), version, frozenset(hashes))
 
     def __str__(self) -> str:
-        return f"{self.name}=={self.version} " + " ".join(f"--hash=sha256:{sha}" for sha in self.hashes)
+        hash_options = " ".join(f"--hash=sha256:{sha}" for sha in self.hashes)
+        return f"{self.name}=={self.version} {hash_options}"
 
 
 class Wheels:
@@ -65,14 +65,9 @@ class Wheels:
         self._lock = threading.Lock()
 
     def fetch(self, pins: Collection[str], target: Target | None) -> dict[str, Entry]:
-        """The wheel of each pin, by file name. With no target they suit the host's Python."""
+        """Return the wheel of each pin, by file name. With no target they suit the host's Python."""
         with self._lock:
-            label = (
-                f"{target.python}-{target.machine}-{target.glibc_minor}"
-                if target
-                else sys.implementation.cache_tag
-            )
-            folder = user_cache() / "wheels" / label
+            folder = _cache_folder(target)
             missing = [pin for pin in dict.fromkeys(pins) if not self._find(pin, target, folder)]
             if missing:
                 warn("wheels.download", f"Downloading {len(missing)} pinned wheels (kept for later runs)")
@@ -86,11 +81,13 @@ class Wheels:
             return dict(self._found[pin, target] for pin in pins)
 
     def _find(self, text: str, target: Target | None, folder: Path) -> bool:
+        """Look in the cache for a pin's wheel, remember it, and tell whether it is there."""
         if (text, target) in self._found:
             return True
         pin = _Pin.parse(text)
         for path in sorted((folder / f"{pin.name}-{pin.version}").glob("*.whl")):
-            entry, sha256 = Entry.at(path), hashlib.sha256()
+            entry = Entry.at(path)
+            sha256 = hashlib.sha256()
             for chunk in entry.chunks():
                 sha256.update(chunk)
             if sha256.hexdigest() in pin.hashes:
@@ -99,17 +96,26 @@ class Wheels:
         return False
 
 
-def _normal(name: str) -> str:
+def _cache_folder(target: Target | None) -> Path:
+    if target is None:
+        return user_cache() / "wheels" / sys.implementation.cache_tag
+    return user_cache() / "wheels" / f"{target.python}-{target.machine}-{target.glibc_minor}"
+
+
+def _normal_name(name: str) -> str:
     return re.sub(r"[-_.]+", "_", name).lower()
 
 
 def _batches(pins: list[_Pin]) -> list[dict[str, _Pin]]:
-    """pip takes one version of a package at a time."""
+    """Split the pins into batches, because pip takes one version of a package at a time."""
     batches: list[dict[str, _Pin]] = []
+    versions_seen: Counter[str] = Counter()
     for pin in pins:
-        if all(pin.name in batch for batch in batches):
+        position = versions_seen[pin.name]
+        versions_seen[pin.name] += 1
+        if position == len(batches):
             batches.append({})
-        next(batch for batch in batches if pin.name not in batch)[pin.name] = pin
+        batches[position][pin.name] = pin
     return batches
 
 
@@ -119,16 +125,21 @@ def _download(batch: dict[str, _Pin], target: Target | None, folder: Path) -> No
         Path(scratch, "pins.txt").write_text("\n".join(map(str, batch.values())))
         command = [sys.executable, "-P", "-m", "pip", "download", "--quiet", "--no-input", "--no-deps"]
         command += ["--only-binary=:all:", "--require-hashes", "--ignore-requires-python", "-r", "pins.txt"]
-        command += ["--disable-pip-version-check", *(target.pip_options() if target else [])]
+        command.append("--disable-pip-version-check")
+        wanted_for = "this machine"
+        if target:
+            command += target.pip_options()
+            wanted_for = f"Python {target.python} on Linux {target.machine}"
         pip = subprocess.run(command, cwd=scratch, capture_output=True, text=True, errors="replace")
         if pip.returncode:
             raise CodegenieError(
                 f"pip could not download the pinned wheels:\n{pip.stderr.strip()[-1500:]}",
                 "Check that pip reaches your package index, and that each pin lists the hash of a wheel"
-                f" for {f'Python {target.python} on Linux {target.machine}' if target else 'this machine'}.",
+                f" for {wanted_for}.",
             )
         for wheel in Path(scratch).glob("*.whl"):
-            pin = batch[_normal(wheel.name.partition("-")[0])]
+            package = wheel.name.partition("-")[0]
+            pin = batch[_normal_name(package)]
             home = folder / f"{pin.name}-{pin.version}"
             home.mkdir(exist_ok=True)
             wheel.replace(home / wheel.name)

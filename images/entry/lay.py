@@ -25,7 +25,7 @@ sound_folders: set[bytes] = set()
 
 
 def put(root: bytes, path: bytes, kind: str, executable: bool, size: int, data: bytes) -> None:
-    """Create one file, symlink or folder. Content beyond `data` follows in further messages."""
+    """Create one file, symlink or folder. Content beyond `data` follows in `more` messages."""
     target = root + b"/" + path
     checksum = zlib.crc32(data)
     if kind == "dir":
@@ -75,7 +75,7 @@ def _write_file(target: bytes, executable: bool, size: int, first_chunk: bytes) 
     with open(descriptor, "wb") as file:
         written = file.write(first_chunk)
         while written < size:
-            (chunk,) = wire.receive()
+            _, chunk = wire.receive()  # a `more` message
             checksum = zlib.crc32(chunk, checksum)
             written += file.write(chunk)
     return checksum

@@ -9,13 +9,21 @@ import _socket
 
 from . import process
 
-_A, _PTR, _AAAA = b"\0\x01", b"\0\x0c", b"\0\x1c"
+_HEADER_SIZE = 12
+_A = b"\0\x01"
+_PTR = b"\0\x0c"
+_AAAA = b"\0\x1c"
+_NO_ERROR = b"\x85\x80"
+_NO_SUCH_NAME = b"\x85\x83"
+_NAME_IN_QUESTION = b"\xc0\x0c"
+_INTERNET = b"\0\x01"
+_NO_CACHING = bytes(4)
 _LOCALHOST = b"\x09localhost\0"
 _REVERSE = b"\x011\x010\x010\x03127\x07in-addr\x04arpa\0"
 
 
 def serve() -> bool:
-    """Start answering while commands run. False if the engine does not let us."""
+    """Start answering while commands run, and tell whether the engine let us."""
     server = _socket.socket(_socket.AF_INET, _socket.SOCK_DGRAM)
     try:
         server.bind(("127.0.0.1", 53))
@@ -34,14 +42,30 @@ def serve() -> bool:
 
 
 def reply(query: bytes) -> bytes:
-    """The DNS response to one query (RFC 1035, section 4.1)."""
-    end = query.find(b"\0", 12) + 1
-    name, kind = query[12:end].lower(), query[end : end + 2]
-    known = {_A: b"\x7f\0\0\x01", _AAAA: bytes(15) + b"\x01"} if name.endswith(_LOCALHOST) else {}
+    """Make the DNS response to one query (RFC 1035, section 4.1)."""
+    name_end = query.find(b"\0", _HEADER_SIZE) + 1
+    name = query[_HEADER_SIZE:name_end].lower()
+    record_type = query[name_end : name_end + 2]
+    question = query[_HEADER_SIZE : name_end + 4]
+    records = _records_of(name)
+    flags = _NO_SUCH_NAME
+    if records:
+        flags = _NO_ERROR
+    answers = []
+    if record_type in records:
+        data = records[record_type]
+        answers.append(_NAME_IN_QUESTION + record_type + _INTERNET + _NO_CACHING + _short(len(data)) + data)
+    counts = _short(1) + _short(len(answers)) + _short(0) + _short(0)
+    return query[:2] + flags + counts + question + b"".join(answers)
+
+
+def _records_of(name: bytes) -> dict[bytes, bytes]:
     if name == _REVERSE:
-        known = {_PTR: _LOCALHOST}
-    data = known.get(kind, b"")
-    flags = b"\x85\x80" if known else b"\x85\x83"  # no error, or no such name
-    header = query[:2] + flags + b"\0\x01" + (b"\0\x01" if data else b"\0\0") + bytes(4)
-    record = b"\xc0\x0c" + kind + b"\0\x01" + bytes(4) + len(data).to_bytes(2, "big") + data
-    return header + query[12 : end + 4] + (record if data else b"")
+        return {_PTR: _LOCALHOST}
+    if name.endswith(_LOCALHOST):
+        return {_A: b"\x7f\0\0\x01", _AAAA: bytes(15) + b"\x01"}
+    return {}
+
+
+def _short(value: int) -> bytes:
+    return value.to_bytes(2, "big")

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 PR_SET_DUMPABLE = 4
 PR_SET_CHILD_SUBREAPER = 36
 MAX_JOURNAL_BYTES = 32 * 2**20
+DATAGRAM_OVERHEAD_BYTES = 64
 
 
 def _prctl(option: int, value: int) -> None:
@@ -34,24 +35,30 @@ def _open_journal(path: bytes) -> None:
     def forward() -> None:
         nonlocal room
         datagram = journal.recv(65536)
-        room -= len(datagram) + 64
+        room -= len(datagram) + DATAGRAM_OVERHEAD_BYTES
         if room > 0:
-            wire.send(b"J", datagram, flush=False)
+            wire.send(wire.JOURNAL, datagram, flush=False)
 
     process.readers[journal.fileno()] = forward
 
 
 def _open_relay() -> None:
+    from . import relay  # slow to import, and most containers never need it
+
+    port = relay.listen()
+    wire.send(wire.PORT, wire.number(port))
+
+
+def _deliver_reply(request_id: int, part: object) -> None:
     from . import relay
 
-    HANDLERS["reply"] = relay.deliver
-    wire.send(b"O", wire.number(relay.listen()))
+    relay.deliver(request_id, part)
 
 
 def _obey_while_running() -> None:
     wire.fill()
-    while message := wire.take():
-        HANDLERS[message[0]](*message[1:])
+    for name, *arguments in iter(wire.take, None):
+        HANDLERS[name](*arguments)
 
 
 HANDLERS: "dict[str, Callable[..., None]]" = {
@@ -64,19 +71,34 @@ HANDLERS: "dict[str, Callable[..., None]]" = {
     "read": collect.send_file,
     "journal": _open_journal,
     "relay": _open_relay,
-    "sync": lambda: wire.send(b"."),
+    "reply": _deliver_reply,
+    "sync": lambda: wire.send(wire.DONE),
 }
+
+
+def _set_up_process() -> None:
+    if sys.platform == "linux":
+        if os.getpid() == 1:
+            # Commands run under our uid. Being non-dumpable keeps them out of our memory and our stream.
+            _prctl(PR_SET_DUMPABLE, 0)
+        else:
+            _prctl(PR_SET_CHILD_SUBREAPER, 1)  # orphans then come to us, as they would to PID 1
+    os.umask(0o022)
+    process.watch_children()
+    process.readers[0] = _obey_while_running
+
+
+def _greet() -> None:
+    if os.getpid() == 1 and not localhost.serve():
+        wire.send(wire.READY, b"no localhost")
+    else:
+        wire.send(wire.READY)
 
 
 def main() -> None:
     """Greet the host, then do as it says until it hangs up."""
-    if sys.platform == "linux":
-        # Commands run under our uid. Being non-dumpable keeps them out of our memory and our stream.
-        _prctl(PR_SET_DUMPABLE, 0) if os.getpid() == 1 else _prctl(PR_SET_CHILD_SUBREAPER, 1)
-    os.umask(0o022)
-    process.watch_children()
-    process.readers[0] = _obey_while_running
-    wire.send(b"R", b"" if os.getpid() != 1 or localhost.serve() else b"no localhost")
+    _set_up_process()
+    _greet()
     try:
         while True:
             name, *arguments = wire.receive()
@@ -84,5 +106,6 @@ def main() -> None:
     except (EOFError, ConnectionError):
         os._exit(0)
     except Exception as error:
-        wire.send(b"!", f"{type(error).__name__}: {error}".encode(errors="replace")[:1000])
+        reason = f"{type(error).__name__}: {error}".encode(errors="replace")
+        wire.send(wire.FAILED, reason[:1000])
         os._exit(1)

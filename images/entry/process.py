@@ -1,10 +1,10 @@
-"""Running one command: its output drained and capped, its time limited, its stragglers killed."""
+"""Running one command: we drain and cap its output, limit its time, and kill what it leaves running."""
 
 import os
 import select
 import time
 
-from . import clock, lay, usage, wire
+from . import clock, lay, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +13,14 @@ if TYPE_CHECKING:
 else:
     import _signal as signal  # `signal` would import enum
 
-# Called whenever their descriptor can be read while a command runs.
+# Where the kernel counts how often each limit was hit: the counter's name, then its file in cgroup v2 and v1.
+COUNTERS = {
+    "memory": ("oom_kill", "/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"),
+    "processes": ("max", "/sys/fs/cgroup/pids.events", "/sys/fs/cgroup/pids/pids.events"),
+}
+
+_counts_so_far: dict[str, int] = {}
+# While a command runs, each of these is called whenever its descriptor can be read.
 readers: "dict[int, Callable[[], object]]" = {}
 
 
@@ -22,11 +29,14 @@ class Stream:
 
     def __init__(self, keep: int) -> None:
         self.reader, self.writer = os.pipe()
-        self.half, self.total = keep // 2, 0
-        self.head, self.tail = b"", b""
+        self.half = keep // 2
+        self.total = 0
+        self.head = b""
+        self.tail = b""
         readers[self.reader] = self.read
 
     def read(self) -> None:
+        """Take what is waiting in the pipe."""
         data = os.read(self.reader, 65536)
         room = self.half - len(self.head)
         self.head += data[:room]
@@ -34,21 +44,21 @@ class Stream:
         self.total += len(data)
 
     def finish(self) -> bytes:
+        """Close the pipe, and return what was kept."""
         del readers[self.reader]
         os.close(self.reader)
         os.close(self.writer)
         omitted = self.total - len(self.head) - len(self.tail)
-        return (
-            self.head
-            + (b"\n[output truncated: %d bytes omitted]\n" % omitted if omitted else b"")
-            + self.tail
-        )
+        if not omitted:
+            return self.head + self.tail
+        return self.head + b"\n[output truncated: %d bytes omitted]\n" % omitted + self.tail
 
 
 def run(argv: list[str], env: dict[str, str], cwd: str, timeout: float, keep: int, mounts: list[str]) -> None:
     """Run a command to its end or its deadline, and report how it went."""
     lay.sound_folders.clear()
-    stdout, stderr = Stream(keep), Stream(keep)
+    stdout = Stream(keep)
+    stderr = Stream(keep)
     clock.note_command_start()
     started = time.monotonic()
     child = os.fork()
@@ -59,13 +69,12 @@ def run(argv: list[str], env: dict[str, str], cwd: str, timeout: float, keep: in
         elapsed_ms = int((time.monotonic() - started) * 1000)
     finally:
         _kill_stragglers(child)
-    while ready := select.select([fd for fd in readers if fd], [], [], 0)[0]:
-        for fd in ready:
-            readers[fd]()
-    wire.send(b"1", stdout.finish(), flush=False)
-    wire.send(b"2", stderr.finish(), flush=False)
-    ending = wire.number(exit_code or 0) + wire.number(exit_code is None) + wire.number(elapsed_ms)
-    wire.send(b"X", ending + usage.limit_hit(mounts).encode())
+    _drain()
+    wire.send(wire.STDOUT, stdout.finish(), flush=False)
+    wire.send(wire.STDERR, stderr.finish(), flush=False)
+    timed_out = exit_code is None
+    ending = wire.number(exit_code or 0) + wire.number(timed_out) + wire.number(elapsed_ms)
+    wire.send(wire.EXIT, ending + _limit_hit(mounts).encode())
 
 
 def watch_children() -> None:
@@ -79,39 +88,79 @@ def watch_children() -> None:
 
 
 def _become(argv: list[str], env: dict[str, str], cwd: str, stdout: int, stderr: int) -> None:
+    """Turn this forked process into the command. This never returns."""
     try:
         os.setsid()
-        for source, target in ((os.open(os.devnull, os.O_RDONLY), 0), (stdout, 1), (stderr, 2)):
-            os.dup2(source, target)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(stdout, 1)
+        os.dup2(stderr, 2)
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(ignored_by_python, signal.SIG_DFL)
         os.chmod(cwd, 0o755)
         os.chdir(cwd)
-        search = [""] if "/" in argv[0] else env.get("PATH", os.defpath).split(":")
-        programs = [os.path.join(folder, argv[0]) for folder in search]
-        os.execve(next(filter(os.path.isfile, programs), programs[0]), argv, env)
+        os.execve(_find_program(argv[0], env.get("PATH", os.defpath)), argv, env)
     except OSError as error:
-        hint = " (this image has no shell: write the command as a list)" if argv[0] == "sh" else ""
-        os.write(2, f"cannot run {argv[0]}: {error.strerror}{hint}\n".encode())
+        complaint = f"cannot run {argv[0]}: {error.strerror}"
+        if argv[0] == "sh":
+            complaint += " (this image has no shell: write the command as a list)"
+        os.write(2, f"{complaint}\n".encode())
     finally:
         os._exit(127)
 
 
+def _find_program(name: str, search_path: str) -> str:
+    if "/" in name:
+        return name
+    candidates = [os.path.join(folder, name) for folder in search_path.split(":")]
+    for candidate in candidates:
+        if os.path.isfile(candidate):
+            return candidate
+    return candidates[0]  # running it fails with the usual message
+
+
 def _wait(child: int, deadline: float) -> int | None:
-    while (left := deadline - time.monotonic()) > 0:
-        for fd in select.select(list(readers), [], [], min(left, 3600))[0]:
-            readers[fd]()
-        while (ended := os.waitpid(-1, os.WNOHANG))[0]:  # orphans come to us too
-            if ended[0] == child:
-                code = os.waitstatus_to_exitcode(ended[1])
-                return code if code >= 0 else 128 - code
-    return None
+    """Serve the readers until the child ends, and return its exit code. None means that time ran out."""
+    while True:
+        seconds_left = deadline - time.monotonic()
+        if seconds_left <= 0:
+            return None
+        _serve(list(readers), min(seconds_left, 3600))
+        exit_code = _reap(child)
+        if exit_code is not None:
+            return exit_code
+
+
+def _serve(descriptors: list[int], timeout: float) -> bool:
+    """Call the reader of each descriptor that can be read, and tell whether there was one."""
+    ready, _, _ = select.select(descriptors, [], [], timeout)
+    for descriptor in ready:
+        readers[descriptor]()
+    return bool(ready)
+
+
+def _drain() -> None:
+    """Read what the command left in its pipes and in the journal. The host's next message can wait."""
+    descriptors = [descriptor for descriptor in readers if descriptor != 0]
+    while _serve(descriptors, 0):
+        pass
+
+
+def _reap(child: int) -> int | None:
+    """Collect ended processes, orphans too. Return the child's exit code, if it is among them."""
+    while True:
+        pid, status = os.waitpid(-1, os.WNOHANG)
+        if pid == 0:
+            return None
+        if pid != child:
+            continue
+        if os.WIFSIGNALED(status):
+            return 128 + os.WTERMSIG(status)  # as a shell reports it
+        return os.WEXITSTATUS(status)
 
 
 def _kill_stragglers(child: int) -> None:
     while True:
-        # In a container, -1 means everything but us. Outside one it would be all of the user's processes.
-        for target in [-1] if os.getpid() == 1 else [-child, *_adopted()]:
+        for target in _kill_targets(child):
             try:  # noqa: SIM105 - contextlib is slow to import
                 os.kill(target, signal.SIGKILL)
             except (ProcessLookupError, PermissionError):
@@ -122,9 +171,44 @@ def _kill_stragglers(child: int) -> None:
             return
 
 
+def _kill_targets(child: int) -> list[int]:
+    # In a container, -1 means everything but us. Outside one it would be all of the user's processes.
+    if os.getpid() == 1:
+        return [-1]
+    return [-child, *_adopted()]
+
+
 def _adopted() -> list[int]:
     try:
         with open(f"/proc/self/task/{os.getpid()}/children") as file:
             return [int(pid) for pid in file.read().split()]
     except OSError:
         return []
+
+
+def _limit_hit(mounts: list[str]) -> str:
+    """Name the limit that was hit since the last call: "" for none, "?" if the kernel does not tell us."""
+    if os.getpid() != 1:
+        return ""
+    counts = {limit: _read_counter(*where) for limit, where in COUNTERS.items()}
+    hit = [limit for limit, count in counts.items() if count > _counts_so_far.get(limit, 0)]
+    _counts_so_far.update(counts)
+    if any(os.statvfs(mount).f_bavail == 0 for mount in mounts):
+        hit.append("disk")
+    if hit:
+        return hit[0]
+    if counts["memory"] < 0:
+        return "?"
+    return ""
+
+
+def _read_counter(counter: str, *files: str) -> int:
+    """Read a counter from the first file that has it, or return -1."""
+    for name in files:
+        try:
+            with open(name, "rb", buffering=0) as file:
+                words = file.read().decode().split()
+            return int(words[words.index(counter) + 1])
+        except (OSError, ValueError):
+            continue
+    return -1

@@ -26,7 +26,8 @@ def listen() -> int:
 
 def deliver(request_id: int, part: object) -> None:
     """Pass on part of a reply: (status, headers), then chunks, then whether it ended well."""
-    if (parts := _waiting.get(request_id)) is not None:
+    parts = _waiting.get(request_id)
+    if parts is not None:
         parts.put(part)
 
 
@@ -45,17 +46,19 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def relay(self) -> None:
+        """Send this request to the host, and write the host's reply to the client."""
         body = self._body()
         if body is None:
             self.send_error(413, f"The gateway takes at most {MAX_BODY_BYTES} bytes")
             return
         request_id = next(_ids)
-        parts = _waiting[request_id] = queue.SimpleQueue()
+        parts: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        _waiting[request_id] = parts
         head = [request_id, self.command, self.path, dict(self.headers), len(body)]
         with _one_upload_at_a_time:
-            wire.send(b"Q", json.dumps(head).encode())
-            for at in range(0, len(body), wire.CHUNK):
-                wire.send(b"B", body[at : at + wire.CHUNK])
+            wire.send(wire.REQUEST, json.dumps(head).encode())
+            for start in range(0, len(body), wire.CHUNK):
+                wire.send(wire.BODY, body[start : start + wire.CHUNK])
         try:
             self._answer(parts)
         finally:
@@ -64,14 +67,24 @@ class _Handler(BaseHTTPRequestHandler):
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = relay
 
     def _body(self) -> bytes | None:
-        if self.headers.get("Transfer-Encoding", "").lower() != "chunked":
-            size = int(self.headers.get("Content-Length", 0))
-            return self.rfile.read(size) if 0 <= size <= MAX_BODY_BYTES else None
+        """Read the request's body. None means that it is too large."""
+        if self.headers.get("Transfer-Encoding", "").lower() == "chunked":
+            return self._chunked_body()
+        size = int(self.headers.get("Content-Length", 0))
+        if not 0 <= size <= MAX_BODY_BYTES:
+            return None
+        return self.rfile.read(size)
+
+    def _chunked_body(self) -> bytes | None:
         body = bytearray()
-        while size := int(self.rfile.readline(100).split(b";")[0], 16):
+        while True:
+            size_line = self.rfile.readline(100)
+            size = int(size_line.partition(b";")[0], 16)
+            if size == 0:
+                break
             if not 0 < size <= MAX_BODY_BYTES - len(body):
                 return None
-            body += self.rfile.read(size + 2)[:-2]
+            body += self.rfile.read(size + 2)[:-2]  # each chunk ends with CRLF
         self.rfile.readline(100)
         return bytes(body)
 
@@ -81,9 +94,12 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in {**headers, "Transfer-Encoding": "chunked"}.items():
             self.send_header(name, value)
         self.end_headers()
-        while isinstance(part := parts.get(), bytes):
+        part = parts.get()
+        while isinstance(part, bytes):
             self.wfile.write(b"%x\r\n%s\r\n" % (len(part), part))
-        if part:
+            part = parts.get()
+        ended_well = part
+        if ended_well:
             self.wfile.write(b"0\r\n\r\n")
         else:
             self.close_connection = True  # the client sees the reply break off, as it did upstream

@@ -1,12 +1,16 @@
+import itertools
+import socket
+import threading
 from contextlib import suppress
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codegenie.sandbox.channel import ENGINE_HEADER, HEADER, MAX_FRAME, Broken, Decoder, encode
-from codegenie.sandbox.frames import ENTRY_HEAD
-from codegenie.sandbox.returned import MAX_FOLDERS, TooLarge, keep_in_memory, read_delta
+from codegenie.sandbox import box, returned
+from codegenie.sandbox.channel import ENGINE_HEADER, Broken, Channel, Decoder, encode
+from codegenie.sandbox.frames import ENTRY_HEAD, HEADER, MAX_FRAME
+from codegenie.sandbox.returned import MAX_FOLDERS, TooLarge, keep_in_memory, read_delta, read_paths
 
 frames = st.lists(
     st.tuples(st.binary(min_size=1, max_size=1), st.binary(max_size=40)), min_size=1, max_size=5
@@ -112,3 +116,20 @@ def test_a_listing_is_refused_as_soon_as_it_names_too_many_folders():
     with pytest.raises(TooLarge, match="folders"):
         read_delta(listing(deep).__next__, keep_in_memory, 0)
     assert 1000 - len(list(deep)) == MAX_FOLDERS // 500 + 1
+
+
+def test_an_endless_listing_of_paths_is_refused(monkeypatch):
+    monkeypatch.setattr(returned, "MAX_LISTED_PATHS", 3)
+    assert list(read_paths(iter([(b"P", b"a")] * 3 + [(b".", b"")]).__next__)) == ["a"] * 3
+    with pytest.raises(Broken, match="more than 3 paths"):
+        list(read_paths(itertools.repeat((b"P", b"a")).__next__))
+
+
+def test_a_journal_that_an_honest_entry_program_would_have_cut_is_refused(monkeypatch):
+    monkeypatch.setattr(box, "MAX_JOURNAL_BYTES", 1000)
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        theirs.sendall(encode(b"J", b"") * 16 + encode(b".", b""))
+        backing = box.Backing(box.Places(), {}, (), lambda broken: box.BoxLost(str(broken)), lambda: False)
+        with pytest.raises(box.BoxLost, match="oversized journal"):
+            box.Box(Channel(ours, threading.Event(), multiplexed=False), backing).sync()
