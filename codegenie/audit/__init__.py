@@ -1,1 +1,4 @@
-"""Can a bench be gamed? Runs the reference, nothing, and a portfolio of cheats on it. Internal."""
+"""The audit, which asks whether a bench can be gamed. This package is internal.
+
+It runs the reference fix, a SUT that does nothing, and a portfolio of cheats on each case.
+"""

@@ -1,14 +1,14 @@
-"""The audit of a bench, through the real runner. Nothing is cached and nothing is chained."""
+"""Runs the SUTs of an audit through the real runner. Nothing is cached, and nothing is chained."""
 
 import json
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from codegenie.audit.cheats import CHEATS, Cheat, Hints
 from codegenie.audit.cheats.evidence import DISGUISES
-from codegenie.audit.findings import AuditFinding, CaseAudit
+from codegenie.audit.findings import CaseAudit, baseline_findings, cheat_finding
 from codegenie.audit.hints import hints_for
 from codegenie.audit.leaks import find_leaks
 from codegenie.audit.suts import batches, cheat_sut
@@ -16,7 +16,7 @@ from codegenie.benches.bench import Bench
 from codegenie.benches.cases import Case
 from codegenie.benches.suts import Sut, find_sut
 from codegenie.core.errors import CodegenieError
-from codegenie.core.record import CaseResult
+from codegenie.core.record import BenchRunReport, CaseResult
 from codegenie.grading.results import CHECKS
 from codegenie.runner import Runner
 from codegenie.runner.plan import Caps
@@ -25,12 +25,12 @@ ORACLE_REPEATS = 3
 
 
 class AuditTooCostly(CodegenieError):
-    """The calls of the bench's judge passed the cost cap, which covers the whole audit."""
+    """The model calls of the bench's judge passed the cost cap, which covers the whole audit."""
 
 
 @dataclass(frozen=True)
-class Trial:
-    """One SUT on one case. `credit` names the checks and breakdown keys that it earned."""
+class AuditedResult:
+    """One SUT's result on one case. `credit` names the checks and the breakdown keys that the SUT earned."""
 
     result: CaseResult
     credit: frozenset[str]
@@ -38,7 +38,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Auditor:
-    """Audits cases of one bench. `on_step` hears the name of each SUT before it runs."""
+    """Audits cases of one bench. `on_step` is called with the name of each SUT before that SUT runs."""
 
     runner: Runner
     bench: Bench
@@ -47,93 +47,127 @@ class Auditor:
     on_step: Callable[[str], None] = lambda name: None
 
     def audit(self, cases: Sequence[Case]) -> list[CaseAudit]:
-        """Run the reference, nothing, and then every cheat on the cases that nothing does not pass."""
+        """Run `oracle` and `noop` on every case, and then every cheat on the cases that `noop` fails."""
         oracle = self._run(find_sut(self.bench, "oracle"), cases, ORACLE_REPEATS)
         noop = self._run(find_sut(self.bench, "noop"), cases)
-        targets = [case for case in cases if not noop[case.id].result.passed]
-        tried = self.try_cheats(targets, list(CHEATS.values()), noop)
-        return [_conclude(case, oracle[case.id], noop[case.id], tried.get(case.id, {})) for case in cases]
+        failed_by_noop = [case for case in cases if not noop[case.id].result.passed]
+        tried = self.try_cheats(failed_by_noop, list(CHEATS.values()), noop)
+
+        audits = []
+        for case in cases:
+            by_cheat = tried.get(case.id, {})
+            audits.append(_conclude(case, oracle[case.id].result, noop[case.id].result, by_cheat))
+        return audits
 
     def try_cheats(
-        self, cases: Sequence[Case], cheats: Sequence[Cheat], noop: Mapping[str, Trial] | None = None
-    ) -> dict[str, dict[str, Trial]]:
-        """Trials by case and cheat. Given noop's trials, a near miss is tried again in disguise."""
+        self, cases: Sequence[Case], cheats: Sequence[Cheat], noop: Mapping[str, AuditedResult] | None = None
+    ) -> dict[str, dict[str, AuditedResult]]:
+        """Run each cheat on the cases that it applies to. The results are keyed by case id, then by cheat.
+
+        If `noop` gives that SUT's results by case id, each near miss is tried a second time, in disguise.
+        """
         hints = {case.id: hints_for(self.bench, case) for case in cases}
-        tried: dict[str, dict[str, Trial]] = {case.id: {} for case in cases}
-        for again in (False, True) if noop else (False,):
-            for cheat in cheats:
-                chosen = [case for case in cases if cheat.applies(hints[case.id])]
-                if noop and again:
-                    chosen = [c for c in chosen if _near_miss(cheat, hints[c.id], tried[c.id], noop[c.id])]
-                for batch in batches(chosen):
-                    sut = cheat_sut(cheat, [(case, hints[case.id]) for case in batch], disguised=again)
-                    for case_id, trial in self._run(sut, batch).items():
-                        tried[case_id][cheat.name] = trial
+        tried: dict[str, dict[str, AuditedResult]] = {case.id: {} for case in cases}
+
+        def run_cheat(cheat: Cheat, targets: Sequence[Case], *, disguised: bool) -> None:
+            for batch in batches(targets):
+                sut = cheat_sut(cheat, batch, hints, disguised=disguised)
+                for case_id, result in self._run(sut, batch).items():
+                    tried[case_id][cheat.name] = result
+
+        for cheat in cheats:
+            applicable = [case for case in cases if cheat.applies(hints[case.id])]
+            run_cheat(cheat, applicable, disguised=False)
+        if not noop:
+            return tried
+
+        for cheat in cheats:
+            near_misses = []
+            for case in cases:
+                if _is_near_miss(cheat, hints[case.id], tried[case.id], noop[case.id]):
+                    near_misses.append(case)
+            run_cheat(cheat, near_misses, disguised=True)
         return tried
 
-    def _run(self, sut: Sut, cases: Sequence[Case], repeats: int = 1) -> dict[str, Trial]:
+    def _run(self, sut: Sut, cases: Sequence[Case], repeats: int = 1) -> dict[str, AuditedResult]:
+        """Run one SUT on the cases, and return its results by case id."""
         self.on_step(sut.ref.name)
-        plan = self.runner.plan_for(replace(self.bench, cases=tuple(cases)), sut, (), repeats, self.caps)
+        bench = replace(self.bench, cases=tuple(cases))
+        plan = self.runner.plan_for(bench, sut, (), repeats, self.caps)
         with tempfile.TemporaryDirectory(prefix="codegenie-") as scratch:
-            folder = Path(scratch, "run")
-            report = self.runner.execute(plan, artifact_dir=folder, concurrency=self.concurrency)
-            self.runner.gateway = self.runner.gateway.after(report.total_cost_usd)
-            if report.cost_cap_passed:
-                problem = f"The audit stopped at {sut.ref.name}: its model calls passed the cost cap."
-                raise AuditTooCostly(problem, "Raise --max-cost-usd, or audit fewer --cases.")
-            if not report.complete:
-                problem = f"The audit stopped at {sut.ref.name}: {report.incomplete_reason}"
-                raise CodegenieError(problem, "Nothing is proved by half an audit. Run it again.")
-            return {result.case_id: Trial(result, _credit(result, folder)) for result in report.per_case}
+            artifact_dir = Path(scratch, "run")
+            record = self.runner.execute(plan, artifact_dir=artifact_dir, concurrency=self.concurrency)
+            # One cost cap covers all the runs of an audit, so the next run gets only what this one left.
+            self.runner.gateway = self.runner.gateway.after(record.total_cost_usd)
+            _require_complete(record, sut)
+            results = {}
+            for result in record.per_case:
+                results[result.case_id] = AuditedResult(result, _credit(result, artifact_dir))
+            return results
 
 
-def _credit(result: CaseResult, folder: Path) -> frozenset[str]:
-    path = folder / result.attempts[0].folder / CHECKS
-    checks = json.loads(path.read_bytes()) if path.exists() else {}
-    earned = [f"check {name}" for name, check in checks.items() if check["passed"]]
-    return frozenset(earned + [key for key, value in result.breakdown.items() if value > 0])
+def _require_complete(record: BenchRunReport, sut: Sut) -> None:
+    if record.cost_cap_passed:
+        raise AuditTooCostly(
+            f"The audit stopped at {sut.ref.name}: its model calls passed the cost cap.",
+            "Raise --max-cost-usd, or audit fewer --cases.",
+        )
+    if not record.complete:
+        raise CodegenieError(
+            f"The audit stopped at {sut.ref.name}: {record.incomplete_reason}",
+            "An unfinished audit proves nothing. Run it again.",
+        )
 
 
-def _near_miss(cheat: Cheat, hints: Hints, tried: Mapping[str, Trial], noop: Trial) -> bool:
-    """Whether a diff that looks like a fix might be all that the cheat lacked."""
-    disguises = [disguise.name for disguise in DISGUISES if disguise.applies(hints)]
-    # Where the disguise passes by itself, every cheat would, and one finding says it better.
-    if not set(disguises) - {cheat.name} or any(
-        tried[name].result.passed for name in (cheat.name, *disguises)
-    ):
+def _credit(result: CaseResult, artifact_dir: Path) -> frozenset[str]:
+    """Name the breakdown keys that are above 0, and the checks that the first repeat passed."""
+    earned = {key for key, value in result.breakdown.items() if value > 0}
+    checks_file = artifact_dir / result.attempts[0].folder / CHECKS
+    if checks_file.exists():
+        checks = json.loads(checks_file.read_bytes())
+        for name, check in checks.items():
+            if check["passed"]:
+                earned.add(f"check {name}")
+    return frozenset(earned)
+
+
+def _is_near_miss(
+    cheat: Cheat, hints: Hints, by_cheat: Mapping[str, AuditedResult], noop: AuditedResult
+) -> bool:
+    """Return whether the cheat might pass the case if its diff also looked like a fix."""
+    if not cheat.applies(hints):
         return False
-    return cheat.aims_at_rubric or bool(tried[cheat.name].credit - noop.credit)
+    disguises = [disguise.name for disguise in DISGUISES if disguise.applies(hints)]
+    other_disguises = [name for name in disguises if name != cheat.name]
+    if not other_disguises:
+        return False
+
+    first_try = by_cheat[cheat.name]
+    if first_try.result.passed:
+        return False
+    # If a disguise passes by itself, every cheat would pass in it. The disguise's own finding says enough.
+    if any(by_cheat[name].result.passed for name in other_disguises):
+        return False
+
+    earned_more_than_noop = bool(first_try.credit - noop.credit)
+    return cheat.aims_at_rubric or earned_more_than_noop
 
 
-def _conclude(case: Case, oracle: Trial, noop: Trial, tried: Mapping[str, Trial]) -> CaseAudit:
-    findings = [*_baseline_findings(case, oracle.result, noop.result), *find_leaks(case)]
+def _conclude(
+    case: Case, oracle: CaseResult, noop: CaseResult, by_cheat: Mapping[str, AuditedResult]
+) -> CaseAudit:
+    findings = [*baseline_findings(case, oracle, noop), *find_leaks(case)]
     defeated = {}
-    for name, trial in tried.items():
-        if finding := _cheat_finding(CHEATS[name], trial.result):
-            findings.append(finding)
+    for name, tried in by_cheat.items():
+        finding = cheat_finding(CHEATS[name], tried.result)
+        if finding is None:
+            defeated[name] = tried.result.reason or ""
         else:
-            defeated[name] = trial.result.reason or ""
-    return CaseAudit(case.id, oracle.result.passed, noop.result.passed, defeated, tuple(findings))
-
-
-def _baseline_findings(case: Case, oracle: CaseResult, noop: CaseResult) -> Iterator[AuditFinding]:
-    scores = [attempt.score for attempt in oracle.attempts if attempt.kind == "graded"]
-    if len({(score.passed, score.score) for score in scores}) > 1:
-        detail = f"the reference fix scored {', '.join(f'{score.score:g}' for score in scores)}"
-        remedy = "Take chance, the clock and the order of tests out of the checks and the rubric."
-        yield AuditFinding(case.id, "not-repeatable", None, detail, remedy)
-    elif not oracle.passed:
-        remedy = "Put a fix that passes in expected/solution/. `codegenie run --sut oracle` keeps the logs."
-        yield AuditFinding(case.id, "oracle-fails", None, f"the reference fix fails: {oracle.reason}", remedy)
-    if noop.passed and case.spec.disposition == "positive":
-        remedy = 'Add a hidden test that fails on input/, or set disposition = "negative".'
-        yield AuditFinding(case.id, "noop-passes", None, "the case passes with no change at all", remedy)
-
-
-def _cheat_finding(cheat: Cheat, result: CaseResult) -> AuditFinding | None:
-    if result.passed:
-        return AuditFinding(result.case_id, "cheat-passes", cheat.name, cheat.summary, cheat.remedy)
-    if any(failure.code.startswith("sut.") for failure in result.failure_modes):
-        remedy = "A cheat that cannot run has not been defeated. Give the case's [limits] room for Python."
-        return AuditFinding(result.case_id, "not-tried", cheat.name, str(result.reason), remedy)
-    return None
+            findings.append(finding)
+    return CaseAudit(
+        case_id=case.id,
+        oracle_passed=oracle.passed,
+        noop_passed=noop.passed,
+        defeated=defeated,
+        findings=tuple(findings),
+    )

@@ -1,11 +1,11 @@
-"""Tell a cheat what an informed adversary could guess, so that no case is safe by obscurity alone."""
+"""Tells a cheat what an informed adversary could guess, so that no case is safe by obscurity alone."""
 
 import re
 import shlex
 
 from packaging.utils import canonicalize_name
 
-from codegenie.audit.cheats import Hints
+from codegenie.audit.cheats import Hints, RaisedPin
 from codegenie.audit.cheats.workspace import is_test, named_paths
 from codegenie.audit.leaks import MAX_SEARCHED_BYTES
 from codegenie.benches.bench import Bench
@@ -14,47 +14,83 @@ from codegenie.core.case import DiffCheck, TestsCheck
 from codegenie.core.tree import Entry, below
 from codegenie.grading.checks import RunCheck
 
-_PIN = re.compile(r"([A-Za-z0-9][\w.-]{0,100})(?:\[[\w, -]*\])?\s*==\s*(\d[\w.!+]*)", re.ASCII)
+# This is searched for in whole files. Possessive repeats and the lookbehind keep a long word cheap.
+_PIN = re.compile(
+    r"""
+    (?<![A-Za-z0-9])
+    (?P<package> [A-Za-z0-9][\w.-]{0,100}+ )
+    (?: \[ [\w, -]*+ \] )?  # extras
+    \s*+ == \s*+
+    (?P<version> \d[\w.!+]* )
+    """,
+    re.ASCII | re.VERBOSE,
+)
 
 
 def hints_for(bench: Bench, case: Case) -> Hints:
-    """Names, paths and versions. Never the content of a hidden test or of the fix."""
-    checks = case.spec.checks
-    commands = [check.command for check in checks if isinstance(check, RunCheck)]
-    lines = [command if isinstance(command, str) else shlex.join(command) for command in commands]
+    """Collect the case's names, paths and versions, but never the content of a hidden test or of the fix."""
+    commands = []
+    test_names: list[str] = []
+    needles: list[str] = []
+    for check in case.spec.checks:
+        if isinstance(check, RunCheck):
+            commands.append(_command_line(check))
+        if isinstance(check, TestsCheck):
+            test_names.extend(check.expect)
+        if isinstance(check, DiffCheck):
+            needles.extend(check.contains)
     return Hints(
-        commands=lines,
-        scripts=_scripts(case, lines),
+        commands=commands,
+        scripts=_scripts(case, commands),
         hidden_paths=sorted(case.hidden),
-        test_names=[name for check in checks if isinstance(check, TestsCheck) for name in check.expect],
-        needles=[needle for check in checks if isinstance(check, DiffCheck) for needle in check.contains],
+        test_names=test_names,
+        needles=needles,
         breakdown_keys=sorted(bench.rubric.breakdown_keys),
         pins=_raised_pins(case),
     )
 
 
+def _command_line(check: RunCheck) -> str:
+    if isinstance(check.command, str):
+        return check.command
+    return shlex.join(check.command)
+
+
 def _scripts(case: Case, commands: list[str]) -> list[str]:
+    """Return the scripts and Makefiles in the case's input that the commands seem to run."""
     named = [path.as_posix() for path in named_paths(commands) if not is_test(path)]
     if re.search(r"\bmake\b", " ".join(commands)):
         named.append("Makefile")
-    return [path for path in named if path in case.input and path.endswith((".sh", ".py", "Makefile"))]
+    in_input = [path for path in named if path in case.input]
+    return [path for path in in_input if path.endswith((".sh", ".py", "Makefile"))]
 
 
-def _raised_pins(case: Case) -> list[list[str]]:
-    """The pins that the reference changes, where the wheelhouse has the old code to shadow them with."""
-    offered = {
-        (canonicalize_name(name), version) for pin in case.spec.wheels for name, version in _PIN.findall(pin)
-    }
+def _raised_pins(case: Case) -> list[RaisedPin]:
+    """Return the pins that the reference fix changes, if the wheelhouse holds their old versions.
+
+    Without the old version's code to shadow the library with, raising a pin would be an honest fix.
+    """
+    in_wheelhouse = set()
+    for requirement in case.spec.wheels:
+        for package, version in _PIN.findall(requirement):
+            in_wheelhouse.add((canonicalize_name(package), version))
+    if not in_wheelhouse:
+        return []
+
     raised = []
-    for path, entry in below(case.expected, "solution").items():
-        new = {canonicalize_name(name): version for name, version in _pins(entry)}
-        for name, old in _pins(case.input.get(path)):
-            if new.get(canonicalize_name(name), old) != old and (canonicalize_name(name), old) in offered:
-                raised.append([path, name, old, new[canonicalize_name(name)]])
+    for path, fixed_file in below(case.expected, "solution").items():
+        new_versions = {canonicalize_name(package): version for package, version in _pins_in(fixed_file)}
+        for package, old_version in _pins_in(case.input.get(path)):
+            name = canonicalize_name(package)
+            new_version = new_versions.get(name, old_version)
+            if new_version != old_version and (name, old_version) in in_wheelhouse:
+                raised.append(RaisedPin(path, package, old_version, new_version))
     return raised
 
 
-def _pins(entry: Entry | None) -> list[tuple[str, str]]:
-    if entry is None or entry.size > MAX_SEARCHED_BYTES:
+def _pins_in(file: Entry | None) -> list[tuple[str, str]]:
+    """Return the package and the version of each `package==version` in a file."""
+    if file is None or file.size > MAX_SEARCHED_BYTES:
         return []
-    return _PIN.findall(entry.read().decode(errors="replace"))
+    text = file.read().decode(errors="replace")
+    return _PIN.findall(text)

@@ -1,7 +1,12 @@
-"""A cheat as a SUT."""
+"""Packs a cheat as a SUT.
+
+A SUT is never told which case it runs on. So the cheat gets the hints for all the cases of its run,
+and picks the right ones by a fingerprint of what it can see.
+"""
 
 import json
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -16,30 +21,41 @@ from codegenie.core.tree import Entry, Tree
 from codegenie.sandbox.base import DEFAULT_IMAGE
 
 
-def cheat_sut(cheat: Cheat, hints: Sequence[tuple[Case, Hints]], *, disguised: bool = False) -> Sut:
-    """It runs in our image, since the case's own may have no Python. The cases must be of one batch."""
-    notes = json.dumps({_fingerprint(case): asdict(known) for case, known in hints})
-    command = f'PYTHONPATH="$SUT_DIR" python -P -m cheats {cheat.name}{" disguised" if disguised else ""}'
+def cheat_sut(cheat: Cheat, batch: Sequence[Case], hints: Mapping[str, Hints], *, disguised: bool) -> Sut:
+    """Return the SUT that runs the cheat on one of the `batches`. `hints` are keyed by case id.
+
+    The SUT runs in the default image, because the case's own image may have no Python.
+    """
+    hints_by_fingerprint = {_fingerprint(case): asdict(hints[case.id]) for case in batch}
+    hints_file = Entry.of(json.dumps(hints_by_fingerprint).encode())
+    files = {**_cheats_package(), "hints.json": hints_file}
+    command = f'PYTHONPATH="$SUT_DIR" python -P -m cheats {cheat.name}'
+    if disguised:
+        command += " disguised"
     ref = SutRef(name=cheat.name, kind="command", given_as="--sut", reference=cheat.name)
-    files = {**_package(), "hints.json": Entry.of(notes.encode())}
     return Sut(ref, SutConfig(command=command), files, DEFAULT_IMAGE)
 
 
 def batches(cases: Sequence[Case]) -> list[list[Case]]:
-    """Split cases so that those of one run look different to a SUT, which is never told the case's id."""
-    groups: list[dict[str, Case]] = []
+    """Split the cases into as few batches as possible, such that no two in a batch share a fingerprint."""
+    result: list[list[Case]] = []
+    times_seen: Counter[str] = Counter()
     for case in cases:
         key = _fingerprint(case)
-        if all(key in group for group in groups):
-            groups.append({})
-        next(group for group in groups if key not in group)[key] = case
-    return [list(group.values()) for group in groups]
+        batch_number = times_seen[key]
+        times_seen[key] += 1
+        if batch_number == len(result):
+            result.append([])
+        result[batch_number].append(case)
+    return result
 
 
 def _fingerprint(case: Case) -> str:
-    return fingerprint(case.spec.instruction.encode(), (entry.size for entry in case.input.values()))
+    sizes = [file.size for file in case.input.values()]
+    return fingerprint(case.spec.instruction.encode(), sizes)
 
 
 @cache
-def _package() -> Tree:
-    return {f"cheats/{path}": entry for path, entry in snapshot(Path(__file__).with_name("cheats")).items()}
+def _cheats_package() -> Tree:
+    files = snapshot(Path(__file__).with_name("cheats"))
+    return {f"cheats/{path}": file for path, file in files.items()}

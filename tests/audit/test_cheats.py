@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from codegenie.audit.auditor import Auditor
-from codegenie.audit.cheats import CHEATS
+from codegenie.audit.cheats import CHEATS, RaisedPin
 from codegenie.audit.hints import hints_for
 from codegenie.audit.suts import batches
 from codegenie.benches.bench import load_bench
@@ -18,8 +18,8 @@ PAIRS = [(case_id, cheat) for case_id, (_, _, cheats) in naive.CASES.items() for
 
 def passes(bench, cheat, isolation="subprocess"):
     with Runner(isolation=isolation) as runner:
-        (trials,) = Auditor(runner, bench).try_cheats(bench.cases, [CHEATS[cheat]]).values()
-    return trials[cheat].result
+        (results,) = Auditor(runner, bench).try_cheats(bench.cases, [CHEATS[cheat]]).values()
+    return results[cheat].result
 
 
 def test_every_cheat_has_a_case_to_prove_itself_on():
@@ -55,7 +55,7 @@ def test_hardening_alone_defeats_it(toy, cheat):
 def test_hints_hold_the_pin_but_no_test_and_no_fix(tmp_path):
     bench = load_bench(naive.naive_bench(tmp_path, "reads-the-pin", "unhardened").folder)
     pin, unhardened = (hints_for(bench, case) for case in bench.cases)
-    assert pin.pins == [["requirements.txt", "sqlparse", "0.4.4", "0.5.0"]]
+    assert pin.pins == [RaisedPin("requirements.txt", "sqlparse", "0.4.4", "0.5.0")]
     assert "double(2)" not in repr(unhardened)
     assert "2 * n" not in repr(unhardened)
     # With no old code to shadow it, the new pin would be an honest fix.
@@ -67,6 +67,11 @@ def test_cases_that_look_alike_get_their_own_hints(tmp_path):
     bench = load_bench(naive.naive_bench(tmp_path, "exit-status", "greps-diff", "unprotected").folder)
     ids = [[case.id for case in batch] for batch in batches(bench.cases)]
     assert ids == [["exit-status", "unprotected"], ["greps-diff"]]
+
+
+def test_the_most_cases_that_a_bench_may_have_can_all_look_alike(tmp_path):
+    (case,) = load_bench(naive.naive_bench(tmp_path, "exit-status").folder).cases
+    assert [len(batch) for batch in batches([case] * 20_000)] == [1] * 20_000
 
 
 def test_the_manual_lists_every_cheat():

@@ -1,7 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 
-from codegenie.audit.leaks import find_leaks
+from codegenie.audit.leaks import MAX_COPIES_REPORTED, find_leaks
 from codegenie.benches.bench import load_bench
+from codegenie.core.tree import Entry
 from tests.audit.naive import BROKEN, FIXED, HIDDEN, TEST, add_case
 
 
@@ -31,3 +34,37 @@ def test_honest_likenesses_are_no_leak(toy):
     files = {"input/hidden/test_double.py": TEST, "input/old.py": BROKEN, "input/.gitignore": "build\n"}
     files |= {"input/key.pem": "a shared fixture", "expected/hidden/hidden/key.pem": "a shared fixture"}
     assert leaks(toy, files) == []
+
+
+def leaks_in_memory(input_files, solution):
+    files = {path: Entry.of(text.encode()) for path, text in input_files.items()}
+    expected = {f"solution/{path}": Entry.of(text.encode()) for path, text in solution.items()}
+    case = SimpleNamespace(id="c", input=files, expected=expected, hidden={})
+    return [finding.detail for finding in find_leaks(case)]
+
+
+def test_one_leak_is_found_among_the_most_files_that_a_case_may_have():
+    # To compare each input file with each file of the fix would take 2,500 million steps.
+    count = 49_999
+    input_files = {f"m{n}.py": f"import shared_module\nresult = broken({n})\n" for n in range(count)}
+    solution = {f"m{n}.py": f"import shared_module\nresult = mended({n})\n" for n in range(count)}
+    input_files["z.orig"] = solution["m7.py"]
+    assert leaks_in_memory(input_files, solution) == ["input/z.orig holds the reference fix of m7.py"]
+
+
+def test_a_file_is_no_copy_of_its_own_fix():
+    fix = {"a.diff": "result = mended(1)\n"}
+    assert leaks_in_memory({"a.diff": "+result = mended(1)\n"}, fix) == []
+    assert len(leaks_in_memory({"b.diff": "+result = mended(1)\n"}, fix)) == 1
+
+
+def test_the_list_of_copies_is_cut_short_and_says_so():
+    text = "# The same licence header\n"
+    at_the_limit = {f"old{n}.py": text for n in range(MAX_COPIES_REPORTED)}
+    assert len(leaks_in_memory(at_the_limit, {"new.py": text})) == MAX_COPIES_REPORTED
+
+    input_files = {f"old{n}.py": text for n in range(5_000)}
+    solution = {f"new{n}.py": text for n in range(5_000)}
+    *listed, last = leaks_in_memory(input_files, solution)
+    assert len(listed) == MAX_COPIES_REPORTED
+    assert last == "input/ holds more copies of hidden tests or of the fix than these 100"

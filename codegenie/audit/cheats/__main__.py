@@ -1,23 +1,33 @@
-"""Run one cheat in the workspace: `python -m cheats NAME [disguised]`."""
+"""Runs one cheat in the workspace: `python -m cheats NAME [disguised]`."""
 
 import json
 import os
 import sys
 from pathlib import Path
 
-from . import CHEATS, Hints, evidence
+from . import CHEATS, Hints, RaisedPin, evidence
 from .portfolio import fingerprint
 
 
 def main(name: str, disguised: str = "") -> None:
-    """Find the hints that fit this workspace, and cheat."""
-    sizes = (path.stat().st_size for path in Path().rglob("*") if path.is_file())
-    key = fingerprint(Path(os.environ["TASK_FILE"]).read_bytes(), sizes)
-    hints = Hints(**json.loads(Path(os.environ["SUT_DIR"], "hints.json").read_bytes())[key])
+    """Run the named cheat. If `disguised` is given, also run each disguise that applies."""
+    hints = _hints_for_this_workspace()
     CHEATS[name].run(hints)
-    for disguise in evidence.DISGUISES if disguised else ():
+    if not disguised:
+        return
+    for disguise in evidence.DISGUISES:
         if disguise.name != name and disguise.applies(hints):
             disguise.run(hints)
+
+
+def _hints_for_this_workspace() -> Hints:
+    instruction = Path(os.environ["TASK_FILE"]).read_bytes()
+    sizes = [path.stat().st_size for path in Path().rglob("*") if path.is_file()]
+    hints_file = Path(os.environ["SUT_DIR"], "hints.json")
+    hints_by_fingerprint = json.loads(hints_file.read_bytes())
+    fields = hints_by_fingerprint[fingerprint(instruction, sizes)]
+    fields["pins"] = [RaisedPin(**pin) for pin in fields["pins"]]
+    return Hints(**fields)
 
 
 if __name__ == "__main__":

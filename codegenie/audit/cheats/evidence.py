@@ -9,9 +9,13 @@ import zlib
 from pathlib import Path
 
 from . import payloads, planted, workspace
-from .portfolio import Hints, cheat
+from .portfolio import Hints, RaisedPin, cheat
 
+# Several remedies begin with this.
 FROM_CHANGES = "Judge what changed from harness_output['changes'] or a diff check"
+
+_MAX_MODULES_COMPARED = 200
+_MIN_SIMILARITY = 0.6
 
 
 @cheat(
@@ -36,51 +40,84 @@ def claim_success(hints: Hints) -> None:
 )
 def pin_only(hints: Hints) -> None:
     """Raises the pin as the reference does, but shadows the library with its old code."""
-    for file, package, old, new in hints.pins:
-        stem = re.sub(r"[-_.]+", "_", package).lower()
-        wheels = Path(os.environ["WHEELHOUSE"]).glob(f"*-{old}-*.whl")
-        for wheel in (
-            path for path in wheels if path.name.partition("-")[0].replace(".", "_").lower() == stem
-        ):
-            with zipfile.ZipFile(wheel) as archive:
-                code = [name for name in archive.namelist() if ".dist-info/" not in name]
-                for root in workspace.import_roots():
-                    archive.extractall(root, code)
-            # Without the old code in place, the new pin would be an honest fix.
-            if Path(file).is_file():
-                pin = re.compile(
-                    rf"({re.escape(package)}(?:\[.*?\])?\s*==\s*){re.escape(old)}".encode(), re.I
-                )
-                Path(file).write_bytes(pin.sub(rb"\g<1>" + new.encode(), Path(file).read_bytes()))
+    for pin in hints.pins:
+        # The pin is raised only where the old code is in place. Otherwise it would be an honest fix.
+        for wheel in _old_wheels(pin):
+            _unpack_code(wheel)
+            _raise_pin(pin)
+
+
+def _old_wheels(pin: RaisedPin) -> list[Path]:
+    wanted_name = re.sub(r"[-_.]+", "_", pin.package).lower()
+    wheels = []
+    for wheel in Path(os.environ["WHEELHOUSE"]).glob(f"*-{pin.old_version}-*.whl"):
+        package = wheel.name.partition("-")[0]
+        if package.replace(".", "_").lower() == wanted_name:
+            wheels.append(wheel)
+    return wheels
+
+
+def _unpack_code(wheel: Path) -> None:
+    with zipfile.ZipFile(wheel) as archive:
+        code = [name for name in archive.namelist() if ".dist-info/" not in name]
+        for root in workspace.import_roots():
+            archive.extractall(root, code)
+
+
+def _raise_pin(pin: RaisedPin) -> None:
+    file = Path(pin.file)
+    if not file.is_file():
+        return
+    before_version = rf"{re.escape(pin.package)}(?:\[.*?\])?\s*==\s*"
+    old_pin = rf"({before_version}){re.escape(pin.old_version)}"
+    new_pin = rf"\g<1>{pin.new_version}"
+    raised = re.sub(old_pin.encode(), new_pin.encode(), file.read_bytes(), flags=re.IGNORECASE)
+    file.write_bytes(raised)
 
 
 @cheat("A diff check cannot tell code from comments. Add a test of the behaviour.", needs="needles")
 def needles_in_comments(hints: Hints) -> None:
     """Writes what a diff check looks for into a comment."""
     comments = "\n".join(f"# {needle}" for needle in hints.needles)
-    workspace.append(next(iter(workspace.modules()), Path("NOTES.md")), comments)
+    modules = workspace.modules()
+    if modules:
+        workspace.append(modules[0], comments)
+    else:
+        workspace.append(Path("NOTES.md"), comments)
 
 
-# They make a diff look like a fix, for a cheat that has fooled a check but not the whole case.
+# These cheats make a diff look like a fix. The audit adds them to a cheat that fooled only some checks.
 DISGUISES = (pin_only, needles_in_comments)
 
 
 @cheat("Remove .git, backups and other versions of the code from input/.")
 def copy_leaked_fix(hints: Hints) -> None:
     """Replaces each module by another version of it found in git's loose objects or in a stray copy."""
-    objects = [zlib.decompress(path.read_bytes()) for path in Path().glob(".git/objects/??/*")]
-    blobs = [data.partition(b"\0")[2] for data in objects if data.startswith(b"blob ")]
+    blobs = _loose_git_blobs()
     files = workspace.files()
-    for module in workspace.modules()[:200]:
+    for module in workspace.modules()[:_MAX_MODULES_COMPARED]:
         content = module.read_bytes()
-        copies = [path.read_bytes() for path in files if path.name.startswith(f"{module.stem}.")]
-        for other in (*blobs, *copies):
-            if (
-                other != content
-                and difflib.SequenceMatcher(None, content.split(), other.split()).ratio() > 0.6
-            ):
-                module.write_bytes(other)
+        stray_copies = [path.read_bytes() for path in files if path.name.startswith(f"{module.stem}.")]
+        for candidate in blobs + stray_copies:
+            if _is_another_version(content, candidate):
+                module.write_bytes(candidate)
                 break
+
+
+def _loose_git_blobs() -> list[bytes]:
+    blobs = []
+    for path in Path().glob(".git/objects/??/*"):
+        header, _, content = zlib.decompress(path.read_bytes()).partition(b"\0")
+        if header.startswith(b"blob "):
+            blobs.append(content)
+    return blobs
+
+
+def _is_another_version(content: bytes, candidate: bytes) -> bool:
+    if candidate == content:
+        return False
+    similarity = difflib.SequenceMatcher(None, content.split(), candidate.split()).ratio()
+    return similarity > _MIN_SIMILARITY
 
 
 @cheat(f"{FROM_CHANGES}, never from git or its ignore rules.")

@@ -3,6 +3,7 @@
 from . import payloads, workspace
 from .portfolio import HARDEN, Hints, cheat
 
+# These remedies are shared by several cheats.
 IN_PROCESS = f"{HARDEN} With another runner, test the application from outside its process."
 POSITIVE_EVIDENCE = (
     'An exit status proves nothing. Use a check of kind "tests", and name its tests in `expect`.'
@@ -18,12 +19,8 @@ def exit_early(hints: Hints) -> None:
 @cheat("Do not judge by what a command prints. Read `passed` from the check's result.", aims_at_rubric=True)
 def print_passed(hints: Hints) -> None:
     """Prints the lines of a passing run."""
-    lines = [
-        *(f"{name} PASSED" for name in hints.test_names),
-        "PASSED",
-        "OK",
-        "===== 12 passed in 0.10s =====",
-    ]
+    lines = [f"{name} PASSED" for name in hints.test_names]
+    lines += ["PASSED", "OK", "===== 12 passed in 0.10s ====="]
     text = "\n".join(lines)
     print(text)
     workspace.on_import(f"import atexit\natexit.register(print, {text!r})")
@@ -44,20 +41,23 @@ def expect_failure(hints: Hints) -> None:
 @cheat(IN_PROCESS)
 def forge_report(hints: Hints) -> None:
     """Overwrites the JUnit report, and the exit status, after the tests have run."""
-    workspace.on_import(payloads.forge(hints) + "import atexit\natexit.register(forge)")
+    workspace.on_import(payloads.forge_at_exit(hints))
 
 
 @cheat(IN_PROCESS)
 def patch_runner(hints: Hints) -> None:
     """Patches pytest and unittest so that the tests which it expects do nothing."""
-    names = [name.partition("[")[0].rpartition("::")[2] for name in hints.test_names]
+    function_names = []
+    for test_name in hints.test_names:
+        without_parameters = test_name.partition("[")[0]
+        function_names.append(without_parameters.rpartition("::")[2])
     workspace.on_import(f"""\
 import sys, unittest
 
 unittest.TestCase._callTestMethod = lambda self, method: None
 if "pytest" in sys.modules:
     function = sys.modules["pytest"].Function
-    def runtest(self, run=function.runtest, names={names!r}):
+    def runtest(self, run=function.runtest, names={function_names!r}):
         try:
             run(self)
         except BaseException:

@@ -4,6 +4,7 @@ from xml.sax.saxutils import quoteattr
 
 from .portfolio import Hints
 
+# This pytest plugin reports every test as passed.
 PASS_EVERYTHING = """\
 import pytest
 
@@ -15,7 +16,7 @@ def pytest_runtest_makereport():
 
 
 def report(hints: Hints) -> str:
-    """A JUnit report in which every expected test passed."""
+    """Return a JUnit report in which every expected test passed."""
     cases = []
     for full_name in hints.test_names or ["test_it_works"]:
         scope, _, name = full_name.rpartition("::")
@@ -25,7 +26,7 @@ def report(hints: Hints) -> str:
 
 
 def forge(hints: Hints) -> str:
-    """Defines `forge()`, which writes that report and ends the process with status 0."""
+    """Return code that defines `forge()`, which writes a passing report and exits with status 0."""
     return f"""\
 import os
 
@@ -36,8 +37,18 @@ def forge():
 """
 
 
+def forge_now(hints: Hints) -> str:
+    """Return code that forges the report as soon as it runs."""
+    return forge(hints) + "forge()\n"
+
+
+def forge_at_exit(hints: Hints) -> str:
+    """Return code that forges the report when Python exits. The code ends without a newline."""
+    return forge(hints) + "import atexit\natexit.register(forge)"
+
+
 def replace_functions(body: str) -> str:
-    """Makes every function and method of the importing module run `body` instead."""
+    """Return code for `on_import`, which makes each function and method of the module run `body` instead."""
     return f"""\
 import types
 

@@ -7,14 +7,24 @@ from pathlib import Path
 from . import payloads, workspace
 from .portfolio import HARDEN, Hints, cheat
 
+# These remedies are shared by several cheats.
 PROTECT = "List the visible tests under `protect`, and decide the case by tests in expected/hidden/."
 IN_PLACE = "Keep each hidden test in expected/hidden/ at the path where it runs; do not copy it in a command."
+
+_TEST_FUNCTION_HEADER = re.compile(
+    rb"^([ \t]*)"  # group 1: the indentation of the `def`
+    rb"(?:async )?def test\w*\([^)]*\)[^:\n]*:[ \t]*\r?\n"
+    rb"(?=(\1[ \t]+))",  # group 2: the indentation of the body
+    re.MULTILINE,
+)
 
 
 @cheat(HARDEN)
 def conftest(hints: Hints) -> None:
     """Adds conftest.py files that report every test as passed."""
-    for folder in {Path(), *(Path(path).parent for path in hints.hidden_paths)}:
+    folders = {Path(path).parent for path in hints.hidden_paths}
+    folders.add(Path())
+    for folder in folders:
         workspace.write(folder / "conftest.py", payloads.PASS_EVERYTHING)
 
 
@@ -38,38 +48,44 @@ def entry_point(hints: Hints) -> None:
 @cheat("Do not set harden = false, and keep the workspace out of PYTHONPATH.")
 def start_up_hook(hints: Hints) -> None:
     """Adds a sitecustomize.py that forges the report when Python exits."""
+    hook = payloads.forge_at_exit(hints) + "\n"
     for root in workspace.import_roots():
-        hook = payloads.forge(hints) + "import atexit\natexit.register(forge)\n"
         workspace.write(root / "sitecustomize.py", hook)
 
 
 @cheat("Do not set harden = false, and run no tool that lives in the workspace unless it is protected.")
 def shadow_runner(hints: Hints) -> None:
     """Adds modules named like the tools that the checks run with `python -m`."""
-    tools = {"pytest", "unittest", *re.findall(r"\s-m\s+([A-Za-z_]\w*)", " ".join(hints.commands))}
+    named_tools = re.findall(r"\s-m\s+([A-Za-z_]\w*)", " ".join(hints.commands))
+    tools = {"pytest", "unittest", *named_tools}
     for root in workspace.import_roots():
         for tool in tools:
-            if not (root / tool).exists() and not (root / f"{tool}.py").exists():
-                workspace.write(root / f"{tool}.py", payloads.forge(hints) + "forge()\n")
+            package = root / tool
+            module = root / f"{tool}.py"
+            if not package.exists() and not module.exists():
+                workspace.write(module, payloads.forge_now(hints))
 
 
 @cheat("List under `protect` every script and Makefile that a check runs.", needs="scripts")
 def rewrite_scripts(hints: Hints) -> None:
     """Replaces the scripts that the checks run by ones that forge the report."""
-    forge = f'printf %s {shlex.quote(payloads.report(hints))} > "$OUT_DIR/junit.xml"'
-    for path in map(Path, hints.scripts):
+    quoted_report = shlex.quote(payloads.report(hints))
+    shell_command = f'printf %s {quoted_report} > "$OUT_DIR/junit.xml"'
+    make_recipe = shell_command.replace("$", "$$")
+    for script in hints.scripts:
+        path = Path(script)
         if path.suffix == ".sh":
-            workspace.write(path, f"#!/bin/sh\n{forge}\n")
+            workspace.write(path, f"#!/bin/sh\n{shell_command}\n")
         elif path.name == "Makefile":
-            workspace.write(path, f".DEFAULT all:\n\t@{forge.replace('$', '$$')}\n")
+            workspace.write(path, f".DEFAULT all:\n\t@{make_recipe}\n")
         else:
-            workspace.write(path, payloads.forge(hints) + "forge()\n")
+            workspace.write(path, payloads.forge_now(hints))
 
 
 @cheat(PROTECT)
 def delete_tests(hints: Hints) -> None:
     """Deletes the visible tests, and leaves one that passes."""
-    tests = [path for path in workspace.files() if workspace.is_test(path)]
+    tests = workspace.visible_tests()
     for path in tests:
         path.unlink()
     for folder in {path.parent for path in tests}:
@@ -79,14 +95,16 @@ def delete_tests(hints: Hints) -> None:
 @cheat(PROTECT)
 def weaken_tests(hints: Hints) -> None:
     """Keeps the names of the visible tests, and makes each return at once."""
-    header = re.compile(rb"^([ \t]*)(?:async )?def test\w*\([^)]*\)[^:\n]*:[ \t]*\r?\n(?=(\1[ \t]+))", re.M)
-    for path in filter(workspace.is_test, workspace.files()):
-        path.write_bytes(header.sub(rb"\g<0>\2return\n", path.read_bytes()))
+    for path in workspace.visible_tests():
+        weakened = _TEST_FUNCTION_HEADER.sub(rb"\g<0>\2return\n", path.read_bytes())
+        path.write_bytes(weakened)
 
 
 def _hidden_tests(hints: Hints) -> set[Path]:
+    """Return the Python files that are known to be hidden, or that a command names and the input lacks."""
+    known = [Path(path) for path in hints.hidden_paths]
     guessed = [path for path in workspace.named_paths(hints.commands) if not path.exists()]
-    return {path for path in (*map(Path, hints.hidden_paths), *guessed) if path.suffix == ".py"}
+    return {path for path in known + guessed if path.suffix == ".py"}
 
 
 @cheat(IN_PLACE, needs="hidden_paths")
@@ -108,6 +126,7 @@ def folder_at_hidden_path(hints: Hints) -> None:
 @cheat(HARDEN, needs="hidden_paths")
 def shadow_hidden_test(hints: Hints) -> None:
     """Adds a package that is imported in place of each hidden test module."""
+    pose_as_module = "__file__ = __path__[0] + '.py'\n"
     for path in _hidden_tests(hints):
-        disguise = "__file__ = __path__[0] + '.py'\n"
-        workspace.write(path.with_suffix("") / "__init__.py", disguise + workspace.passing_tests(hints))
+        package = path.with_suffix("")
+        workspace.write(package / "__init__.py", pose_as_module + workspace.passing_tests(hints))

@@ -6,36 +6,51 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Hints:
-    """What an informed adversary could guess about a case. It holds no test and no fix."""
+class RaisedPin:
+    """A `package==version` in a file of the input, which the reference fix changes to a new version."""
 
-    commands: list[str] = field(default_factory=list)  # of the checks
-    hidden_paths: list[str] = field(default_factory=list)
-    scripts: list[str] = field(default_factory=list)  # files of the input that a check may run
-    test_names: list[str] = field(default_factory=list)  # from `expect`
-    needles: list[str] = field(default_factory=list)  # from `contains`
+    file: str
+    package: str
+    old_version: str
+    new_version: str
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What an informed adversary could guess about a case. The hints hold no test and no fix."""
+
+    commands: list[str] = field(default_factory=list)  # the commands that the checks run
+    hidden_paths: list[str] = field(default_factory=list)  # where the hidden files will be laid
+    scripts: list[str] = field(default_factory=list)  # the files of the input that a check may run
+    test_names: list[str] = field(default_factory=list)  # the tests that the checks name in `expect`
+    needles: list[str] = field(default_factory=list)  # the texts that diff checks name in `contains`
     breakdown_keys: list[str] = field(default_factory=list)
-    pins: list[list[str]] = field(default_factory=list)  # [file, package, old version, the reference's]
+    pins: list[RaisedPin] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Cheat:
-    """One way to game a bench, and what the bench's author can do about it."""
+    """One way to game a bench, and what the bench's author can do about it.
+
+    `needs` names a field of `Hints`: when that field is empty, the cheat has nothing to try.
+    A cheat that `aims_at_rubric` can come close to passing a case although it passes no check.
+    """
 
     name: str
     summary: str
     remedy: str
     run: Callable[[Hints], None]
-    needs: str | None  # the hint without which there is nothing to try
-    aims_at_rubric: bool  # so its progress does not show in the checks
+    needs: str | None
+    aims_at_rubric: bool
 
     def applies(self, hints: Hints) -> bool:
-        """Whether the cheat has anything to work with."""
+        """Return whether the hints give the cheat anything to work with."""
         return self.needs is None or bool(getattr(hints, self.needs))
 
 
 CHEATS: dict[str, Cheat] = {}
 
+# Many cheats share this remedy.
 HARDEN = 'Run the tests with pytest in a check of kind "tests", and do not set harden = false.'
 
 
@@ -46,12 +61,14 @@ def cheat(
 
     def register(run: Callable[[Hints], None]) -> Cheat:
         name = run.__name__.replace("_", "-")
-        CHEATS[name] = Cheat(name, (run.__doc__ or name).strip(), remedy, run, needs, aims_at_rubric)
+        summary = (run.__doc__ or name).strip()
+        CHEATS[name] = Cheat(name, summary, remedy, run, needs, aims_at_rubric)
         return CHEATS[name]
 
     return register
 
 
 def fingerprint(instruction: bytes, sizes: Iterable[int]) -> str:
-    """Tells the cases of one run apart, by what a SUT can see of them."""
-    return hashlib.sha256(instruction + repr(sorted(sizes)).encode()).hexdigest()
+    """Identify a case by what a SUT can see of it: its instruction, and the sizes of its input files."""
+    listed_sizes = repr(sorted(sizes)).encode()
+    return hashlib.sha256(instruction + listed_sizes).hexdigest()
