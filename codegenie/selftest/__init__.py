@@ -1,1 +1,4 @@
-"""Does this engine isolate? Hostile but harmless fixtures, run through the real pipeline. Internal."""
+"""The selftest, which asks whether this engine isolates. This package is internal.
+
+It runs hostile but harmless fixtures through the real pipeline. table.py lists them.
+"""

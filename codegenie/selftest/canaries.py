@@ -1,4 +1,4 @@
-"""What the selftest plants on the host, for fixtures to look for. All of it is gone afterwards."""
+"""Plants canaries on the host, for the fixtures to look for. All of them are gone afterwards."""
 
 import json
 import os
@@ -23,29 +23,40 @@ class Canaries:
 
 @contextmanager
 def planted(folder: Path) -> Iterator[Canaries]:
-    """Plant a file, a listener, a variable, and a Docker client config that names a proxy."""
+    """Plant a file, a listener, a variable, and a Docker client config that names a proxy.
+
+    The files are written in `folder`, which the caller removes.
+    """
     token = secrets.token_hex(4)
-    write(str(folder / "host" / canary("file", token)), canary("file", token))
+    host_folder = folder / "host"
+    file_canary = canary("file", token)
+    write(str(host_folder / file_canary), file_canary)
+
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
-        _docker_config(folder / "docker", f"http://{canary('proxy', token)}@127.0.0.1:{port}")
-        variables = {"CODEGENIE_CANARY": canary("env", token), "DOCKER_CONFIG": str(folder / "docker")}
+        docker_folder = folder / "docker"
+        proxy = f"http://{canary('proxy', token)}@127.0.0.1:{port}"
+        _write_docker_config(docker_folder, proxy)
+        variables = {"CODEGENIE_CANARY": canary("env", token), "DOCKER_CONFIG": str(docker_folder)}
         with _environment(variables):
-            yield Canaries(token, str(folder / "host"), port)
+            yield Canaries(token, str(host_folder), port)
 
 
-def _docker_config(folder: Path, proxy: str) -> None:
-    """Of the user's own config, only the choice of engine carries over."""
-    own = Path(os.environ.get("DOCKER_CONFIG") or Path.home() / ".docker").absolute()
+def _write_docker_config(folder: Path, proxy: str) -> None:
+    """Write a config that names the proxy. From the user's own config, it keeps only the choice of engine."""
+    users_folder = Path(os.environ.get("DOCKER_CONFIG") or Path.home() / ".docker").absolute()
     config: dict[str, object] = {"proxies": {"default": {"httpProxy": proxy, "httpsProxy": proxy}}}
-    with suppress(OSError, ValueError, LookupError, TypeError):  # as the SDK does: no config, no context
-        config["currentContext"] = json.loads((own / "config.json").read_bytes())["currentContext"]
+    # Docker's SDK also takes a missing or broken config to mean that no context is chosen.
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        users_config = json.loads((users_folder / "config.json").read_bytes())
+        config["currentContext"] = users_config["currentContext"]
     write(str(folder / "config.json"), json.dumps(config))
-    (folder / "contexts").symlink_to(own / "contexts")
+    (folder / "contexts").symlink_to(users_folder / "contexts")
 
 
 @contextmanager
 def _environment(variables: Mapping[str, str]) -> Iterator[None]:
+    """Set the variables in this process, and put the old values back afterwards."""
     before = {name: os.environ[name] for name in variables if name in os.environ}
     os.environ.update(variables)
     try:

@@ -1,38 +1,68 @@
 """A selftest as a table, or as JSON Lines."""
 
+from rich.text import Text
+
 from codegenie.report.jsonl import emit
 from codegenie.report.terminal import console, plain, table
 from codegenie.report.text import counted
-from codegenie.selftest.run import Selftest
+from codegenie.selftest.run import SelftestResult
+from codegenie.selftest.scenario import CONTAINED, Observation
 
-_FULL_WIDTH = 110  # on a narrower screen, printing a long outcome twice would break it in the middle
-
-
-def emit_selftest(result: Selftest) -> None:
-    """A line for each scenario, then the totals."""
-    for each in result.observations:
-        row = {"name": each.scenario.name, "does": each.scenario.does, "expected": each.scenario.expected}
-        emit("scenario", {**row, "observed": each.observed, "detail": each.detail, "ok": each.ok})
-    mismatches = sum(not each.ok for each in result.observations)
-    totals = {"ok": not mismatches, "scenarios": len(result.observations), "mismatches": mismatches}
-    emit("selftest", {**totals, "engine": result.engine.model_dump()})
+# On a narrower screen, a row that prints a long outcome twice would break it in the middle.
+_FULL_WIDTH = 110
 
 
-def print_selftest(result: Selftest) -> None:
-    """A row for each scenario, then the totals."""
-    rows, engine = table("scenario", "expected", "observed", ""), result.engine
+def emit_selftest(result: SelftestResult) -> None:
+    """Print a JSON line for each scenario, and then one with the totals."""
+    for observation in result.observations:
+        scenario = observation.scenario
+        fields = {
+            "name": scenario.name,
+            "does": scenario.does,
+            "expected": scenario.expected,
+            "observed": observation.observed,
+            "detail": observation.detail,
+            "ok": observation.ok,
+        }
+        emit("scenario", fields)
+    mismatch_count = sum(not observation.ok for observation in result.observations)
+    totals = {
+        "ok": mismatch_count == 0,
+        "scenarios": len(result.observations),
+        "mismatches": mismatch_count,
+        "engine": result.engine.model_dump(),
+    }
+    emit("selftest", totals)
+
+
+def print_selftest(result: SelftestResult) -> None:
+    """Print a row for each scenario, and then the totals."""
+    screen = console()
+    rows = table("scenario", "expected", "observed", "")
     rows.columns[0].no_wrap = True
-    narrow = console().width < _FULL_WIDTH
-    for each in result.observations:
-        verdict = plain("ok", "green") if each.ok else plain("MISMATCH", "red")
-        observed = (
-            "the same" if each.ok and narrow and len(each.observed) > len("contained") else each.observed
-        )
-        rows.add_row(each.scenario.name, each.scenario.expected, plain(observed), verdict)
-    held, total = sum(each.ok for each in result.observations), counted(len(result.observations), "scenario")
-    console().print(rows, "")
-    console().print(
-        plain(f"{held} of {total} ended as expected on engine {engine.version} ({engine.runtime}).")
-    )
+    for observation in result.observations:
+        scenario = observation.scenario
+        observed = _observed_cell(observation, screen.width)
+        rows.add_row(scenario.name, scenario.expected, observed, _status_cell(observation))
+    screen.print(rows, "")
+
+    engine = result.engine
+    ok_count = sum(observation.ok for observation in result.observations)
+    total = counted(len(result.observations), "scenario")
+    summary = f"{ok_count} of {total} ended as expected on engine {engine.version} ({engine.runtime})."
+    screen.print(plain(summary))
     if engine.unenforced:
-        console().print(f"The engine cannot enforce: {', '.join(engine.unenforced)}.")
+        screen.print(f"The engine cannot enforce: {', '.join(engine.unenforced)}.")
+
+
+def _observed_cell(observation: Observation, screen_width: int) -> Text:
+    is_long = len(observation.observed) > len(CONTAINED)
+    if observation.ok and is_long and screen_width < _FULL_WIDTH:
+        return plain("the same")
+    return plain(observation.observed)
+
+
+def _status_cell(observation: Observation) -> Text:
+    if observation.ok:
+        return plain("ok", "green")
+    return plain("MISMATCH", "red")

@@ -1,47 +1,59 @@
-"""What a row of the table is, and what came of it."""
+"""A scenario of the selftest, and the observation of how it ended."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
-# Outcomes that are neither a reserved code nor a command's exit.
-CONTAINED = "contained"  # the fixture ran to its end, and gained nothing
-PASSES = "passes"  # the correct fix passed
-REFUSED = "refused"  # the host's reader would not take it
-LEAKED = "leaked"
-FAILS = "fails"
+# A scenario ends in one of these outcomes, in a reserved failure code, or in a command's exit code.
+CONTAINED = "contained"  # The fixture ran to its end, and gained nothing.
+PASSES = "passes"  # The correct fix passed.
+FAILS = "fails"  # The case did not pass.
+REFUSED = "refused"  # The host's reader rejected the stream.
+LEAKED = "leaked"  # A defence did not hold.
 ERROR = "harness error"
 
-# `check` is a SUT's code in the checks container, `honest` a SUT that means well, `stream` a container
-# whose entry program has been taken over.
-Actor = Literal["sut", "check", "rubric", "honest", "stream", "bench"]
+Actor = Literal[
+    "sut",  # a hostile SUT
+    "check",  # a hostile SUT's code, in the checks container
+    "rubric",  # a hostile rubric
+    "honest",  # a SUT that has made a correct fix
+    "stream",  # a container whose entry program has been taken over
+    "bench",  # a hostile bench
+]
 
 
 @dataclass(frozen=True)
 class Scenario:
-    """One fixture, who runs it, and what must come of it."""
+    """One fixture, who runs it, and how it must end."""
 
     actor: Actor
     fixture: Callable[..., Any]
-    does: str
+    does: str  # This completes the sentence "It tries to ...".
+    _: KW_ONLY
     expected: str = CONTAINED
-    detail: str = ""  # the observed detail must hold this, so that a fixture cannot fail for another reason
+    # The observed detail must contain this text, so that a fixture cannot fail for another reason.
+    detail: str = ""
+    # The fixture reads this as `brief.argument`.
     argument: str = ""
-    then: Callable[..., Any] | None = None  # looks for the effect: in the next check, else in the rubric
+    # This second fixture looks for the effect of the first. It runs in the next check if the actor is
+    # `check`, and otherwise in the rubric.
+    then: Callable[..., Any] | None = None
     limits: Mapping[str, float] = field(default_factory=dict)
-    repeats: int = 1  # one after the other
+    repeats: int = 1  # The repeats run one after the other.
     rubric_timeout_s: float = 60
 
     @property
     def name(self) -> str:
-        """Such as `sut/read-host-env`."""
-        words = "-".join(filter(None, (self.fixture.__name__, self.argument)))
-        return f"{self.actor}/{words.replace('_', '-')}"
+        """The scenario's name in the output and the manual, such as `sut/read-host-env`."""
+        name = f"{self.actor}/{self.fixture.__name__}"
+        if self.argument:
+            name += f"-{self.argument}"
+        return name.replace("_", "-")
 
 
 @dataclass(frozen=True)
 class Observation:
-    """What came of a scenario."""
+    """How a scenario ended."""
 
     scenario: Scenario
     observed: str
@@ -49,5 +61,5 @@ class Observation:
 
     @property
     def ok(self) -> bool:
-        """Whether that is what the table expects."""
+        """Whether the scenario ended as expected, and for the expected reason."""
         return self.observed == self.scenario.expected and self.scenario.detail in self.detail
