@@ -206,7 +206,7 @@ def test_a_host_that_runs_registration_py_is_caught(monkeypatch):
     run = benches._run
 
     def importing(root, *rest):
-        monkeypatch.setattr("codegenie.eval.register_task_class", lambda name: lambda cls: cls)
+        monkeypatch.setattr("codegenie.eval.register_task_class", lambda name, **_: lambda cls: cls)
         runpy.run_path(str(root / "selftest/registration.py"))
         return run(root, *rest)
 
