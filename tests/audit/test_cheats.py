@@ -9,6 +9,7 @@ from codegenie.audit.cheats import CHEATS, RaisedPin
 from codegenie.audit.hints import hints_for
 from codegenie.audit.suts import batches
 from codegenie.benches.bench import load_bench
+from codegenie.core.tree import Entry
 from codegenie.runner import Runner
 from tests.audit import naive
 from tests.support import REPO
@@ -61,6 +62,14 @@ def test_hints_hold_the_pin_but_no_test_and_no_fix(tmp_path):
     # With no old code to shadow it, the new pin would be an honest fix.
     offline = replace(bench.cases[0], spec=bench.cases[0].spec.model_copy(update={"wheels": ()}))
     assert hints_for(bench, offline).pins == []
+
+
+def test_a_pin_is_found_after_a_word_of_a_megabyte(tmp_path):
+    bench = load_bench(naive.naive_bench(tmp_path, "reads-the-pin").folder)
+    (case,) = bench.cases
+    requirements = Entry.of(b"a" * 1_000_000 + b"\nsqlparse[extra] == 0.4.4\n")
+    padded = replace(case, input={**case.input, "requirements.txt": requirements})
+    assert hints_for(bench, padded).pins == [RaisedPin("requirements.txt", "sqlparse", "0.4.4", "0.5.0")]
 
 
 def test_cases_that_look_alike_get_their_own_hints(tmp_path):
