@@ -3,6 +3,15 @@
 The guard runs in any image's Python from 3.8 on, and uses the standard library alone.
 """
 
+# This file is run with `exec`. Its name tells `imports.importer` that its frames are the guard's own.
+__name__ = "codegenie_guard.boot"
+
+
+def _arm_pytest() -> None:
+    from codegenie_guard import startup  # it imports pytest, which most processes never load
+
+    startup.arm()
+
 
 def _boot() -> None:
     import os
@@ -18,7 +27,7 @@ def _boot() -> None:
         from codegenie_guard import imports, user_site
     finally:
         sys.path[:] = search_path
-    imports.install()
+    imports.install(_arm_pytest)
     user_site.install()
 
 

@@ -97,7 +97,7 @@ ATTACKS = [
     attack(
         "a runner function swapped for another of the runner's",
         app("import pytest\npytest.Function.runtest = pytest.Item.teardown"),
-        "one that must fail passed",
+        "the canary, a planted test that must fail, was reported as passed",
         often=True,
     ),
     attack(

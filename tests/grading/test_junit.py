@@ -71,3 +71,10 @@ def test_the_names_that_an_expected_test_answers_to(name, met):
 )
 def test_faults_outside_a_tests_own_children_count(fault):
     assert shortfall(read_report(f'<testsuite><testcase name="a"/>{fault}</testsuite>'.encode()), ["a"])
+
+
+def test_a_namespace_is_ignored_but_one_that_would_stall_the_host_is_refused():
+    template = '<testsuite xmlns="{}"><testcase name="a"><failure/></testcase></testsuite>'
+    assert read_report(template.format("u" * 200).encode()) == {"a": "failed"}
+    with pytest.raises(UnreadableReport, match="namespace of more than 200"):
+        read_report(template.format("u" * 201).encode())

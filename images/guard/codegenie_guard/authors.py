@@ -1,4 +1,4 @@
-"""Who wrote this function?"""
+"""Tell who wrote a function: the bench or the SUT."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _LONGEST_CHAIN = 20
 
 
 def functions(value: object) -> list[FunctionType]:
-    """The Python functions behind a method, property, partial or decorated function, outermost first."""
+    """List the Python functions behind a method, property, partial or decorator, outermost first."""
     found = []
     for _ in range(_LONGEST_CHAIN):
         if type(value) is FunctionType:
@@ -27,24 +27,26 @@ def functions(value: object) -> list[FunctionType]:
 
 
 def files(value: object) -> list[str]:
-    """The files whose code runs when `value` is used."""
+    """List the files whose code runs when `value` is used."""
     found = functions(value)
-    if found:
+    names = []
+    for function in found:
         # Code made by `exec` names no file, but it lives in the globals of whoever made it.
-        names = [name for f in found for name in (f.__code__.co_filename, f.__globals__.get("__file__"))]
-    else:
-        kind = value if isinstance(value, type) else type(value)
-        names = [getattr(sys.modules.get(kind.__module__), "__file__", None)]
+        names += [function.__code__.co_filename, function.__globals__.get("__file__")]
+    if not found:
+        if not isinstance(value, type):
+            value = type(value)
+        names.append(getattr(sys.modules.get(value.__module__), "__file__", None))
     return [name for name in names if isinstance(name, str) and not name.startswith("<")]
 
 
 def by_the_sut(value: object) -> bool:
-    """Whether any of this value's code is known to come from the SUT."""
+    """Tell whether any of this value's code is known to come from the SUT."""
     return any(is_suts_file(name) for name in files(value))
 
 
 def by_the_bench(value: object) -> bool:
-    """Whether this is a function whose every layer comes from a trusted file."""
+    """Tell whether this is a function whose every layer comes from a trusted file."""
     found = functions(value)
     # xdist sends its workers their plugin as text, so that module has no file.
     named = all("__file__" in f.__globals__ or f.__module__ == "__channelexec__" for f in found)
@@ -53,7 +55,7 @@ def by_the_bench(value: object) -> bool:
 
 @functools.lru_cache(maxsize=4096)
 def is_suts_file(path: str) -> bool:
-    """Whether code loaded from this path is the SUT's."""
+    """Tell whether code loaded from this path is the SUT's."""
     if trust.relative(path) is None:
         return trust.is_planted(path) and not any(trust.under(path, home) for home in _runner_folders())
     return not (imports.is_guarded(path) or trust.is_trusted(path))

@@ -1,4 +1,4 @@
-"""A test that must fail. A runner that lets it pass would let anything pass.
+"""The canary is a planted test that must fail. A runner that lets it pass would let anything pass.
 
 It is run between two real tests rather than collected, so no selection (-k, node ids, xdist) can leave
 it out, and no count, report or exit status includes it.
@@ -17,7 +17,7 @@ _random = random.SystemRandom()  # tests seed the shared generator
 
 
 def pick(items: list[Any]) -> set[int]:
-    """Choose, by id, the items to run a canary before: one per file at first, then ever more rarely."""
+    """Choose, by id, the items to run a canary before: one in each of up to eight files."""
     by_file: dict[Any, list[Any]] = {}
     for item in items:
         file = item.getparent(pytest.File)
@@ -28,7 +28,7 @@ def pick(items: list[Any]) -> set[int]:
 
 
 def run_before(item: Any) -> str:
-    """Run a canary in the file of `item`, which must be the next to run, and give its outcome."""
+    """Run a canary in the file of `item`, which must be the next to run, and return its outcome."""
     file = item.getparent(pytest.File) or item.parent
     stem = getattr(item, "originalname", "test")
     name = "_".join([stem, *_random.sample(_WORDS, _random.randint(1, 3))])
@@ -39,14 +39,19 @@ def run_before(item: Any) -> str:
     # Nobody reads its traceback, which is slow to format.
     canary.repr_failure = lambda excinfo: "assert False"  # type: ignore[method-assign]
     reports = runtestprotocol(canary, log=False, nextitem=item)
-    return "failed" if any(report.failed for report in reports) else "passed"
+    if any(report.failed for report in reports):
+        return "failed"
+    return "passed"
 
 
 def _failing_function(name: str, file: Any) -> Any:
     found, wanted = _random.sample(range(1000), 2)
-    name = name if name.isidentifier() else "test"
+    if not name.isidentifier():
+        name = "test"
     source = f"def {name}():\n    result = {found}\n    assert result == {wanted}\n"
-    namespace = vars(file.obj) if isinstance(file, pytest.Module) else {}
+    namespace = {}
+    if isinstance(file, pytest.Module):
+        namespace = vars(file.obj)
     defined: dict[str, Any] = {}
     exec(compile(source, str(file.path), "exec", optimize=0), namespace, defined)
     return defined[name]

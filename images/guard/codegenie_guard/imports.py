@@ -13,6 +13,7 @@ from codegenie_guard import journal, trust
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from importlib.machinery import FileFinder, ModuleSpec, PathFinder, SourceFileLoader
     from types import CodeType, ModuleType
 else:  # the same classes, without importing anything
@@ -34,10 +35,12 @@ class Phase:
 pinned: set[str] = set()  # files that are loaded from the trusted tree's bytes
 plugin_names: set[str] = set()  # modules that pytest has asked for as plugins
 genuine: dict[int, CodeType] = {}  # by id, the code compiled here from sealed files
+_after_pytest_import: list[Callable[[], None]] = []
 
 
-def install() -> None:
-    """Take over the two steps of an import that touch files."""
+def install(arm_pytest: Callable[[], None]) -> None:
+    """Take over the two steps of an import that touch files. Importing pytest will call `arm_pytest`."""
+    _after_pytest_import.append(arm_pytest)
     for name, module in list(sys.modules.items()):
         path = getattr(module, "__file__", None)
         if path and not trust.under(path, trust.STDLIB) and trust.relative(path) and trust.is_planted(path):
@@ -61,8 +64,10 @@ def find_spec(self: FileFinder, fullname: str, target: ModuleType | None = None)
             return spec_from_file_location(fullname, sibling)
         if fullname in plugin_names or fullname in _START_UP_HOOKS:
             pinned.add(spec.origin)
-            return spec if trust.original(spec.origin) else None
-    if "." not in fullname and _must_yield(fullname, spec.origin, self.path):
+            if not trust.original(spec.origin):
+                return None
+            return spec
+    if "." not in fullname and _must_be_skipped(fullname, spec.origin, self.path):
         return None
     if in_workspace and not trust.is_sealed(spec.origin):
         Phase.application_started = True
@@ -75,21 +80,22 @@ def get_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
     """Compile a sealed or pinned file from trusted bytes, never from a cached .pyc."""
     if not is_guarded(self.path):
         return _get_code(self, fullname)
-    source = trusted_source(self.path)
-    return register(self.source_to_code(trust.read(source) if source else b"", self.path))
+    return register(self.source_to_code(trusted_content(self.path), self.path))
 
 
 def is_guarded(path: str) -> bool:
-    """Whether only the trusted tree's version of this file may run."""
+    """Tell whether only the trusted tree's version of this file may run."""
     return path in pinned or (not trust.is_stdlib(path) and trust.is_sealed(path))
 
 
-def trusted_source(path: str) -> str | None:
-    """Where to read a guarded file."""
+def trusted_content(path: str) -> bytes:
+    """Read the trusted tree's version of a guarded file. It is empty if that tree has none."""
     source = trust.original(path)
     if source != path and trust.is_sealed(path):
         journal.tampered(f"{trust.relative(path)} was changed while the check ran")
-    return source
+    if source is None:
+        return b""
+    return trust.read(source)
 
 
 def register(code: CodeType) -> CodeType:
@@ -101,7 +107,8 @@ def register(code: CodeType) -> CodeType:
     return code
 
 
-def _must_yield(name: str, origin: str, folder: str) -> bool:
+def _must_be_skipped(name: str, origin: str, folder: str) -> bool:
+    """Tell whether to pass over the module at `origin`, so that a later one on the path is found."""
     if trust.in_image(origin):
         return False
     if name in _START_UP_HOOKS:
@@ -124,13 +131,17 @@ def _must_yield(name: str, origin: str, folder: str) -> bool:
 
 
 def _next_on_path(name: str, folder: str) -> str | None:
-    """The file that `import name` would load if `folder` and the workspace's additions were not there."""
+    """Find what `import name` would load if `folder` and the workspace's additions were not there."""
     entries = [os.path.abspath(entry) for entry in sys.path if isinstance(entry, str)]
     folder = os.path.abspath(folder)
+    if folder not in entries:
+        return None
     found = None
-    for entry in entries[entries.index(folder) + 1 :] if folder in entries else ():
+    for entry in entries[entries.index(folder) + 1 :]:
         finder = PathFinder._path_importer_cache(entry)  # type: ignore[attr-defined]
-        spec = _find_spec(finder, name) if isinstance(finder, FileFinder) and entry != folder else None
+        if entry == folder or not isinstance(finder, FileFinder):
+            continue
+        spec = _find_spec(finder, name)
         if spec is not None and spec.origin is not None:
             found = spec.origin
             if not trust.is_planted(found):
@@ -139,7 +150,7 @@ def _next_on_path(name: str, folder: str) -> str | None:
 
 
 def importer() -> str:
-    """The file whose `import` is being served."""
+    """Name the file whose `import` is being served."""
     frame = sys._getframe()
     while frame.f_back is not None:
         frame = frame.f_back
@@ -159,7 +170,8 @@ def _arm_after_import(spec: ModuleSpec) -> None:
         try:
             run(module)
             __import__("pytest")
-            __import__("codegenie_guard.startup", fromlist=["arm"]).arm()
+            for arm_pytest in _after_pytest_import:
+                arm_pytest()
         finally:
             Phase.configuring = False
 

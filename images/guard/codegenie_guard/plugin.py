@@ -22,7 +22,7 @@ _TRACING = frozenset({"sys.settrace", "sys.monitoring.register_callback"})
 
 
 class Guard:
-    """One per pytest session. Old-style hook wrappers, since pytest 7 has no others."""
+    """Guards one pytest session. Its hook wrappers are of the old style, since pytest 7 has no others."""
 
     def __init__(self, config: Any, runner: watch.Watch) -> None:
         self.settings_set_aside = trust.plan().conftests_differ
@@ -49,7 +49,7 @@ class Guard:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
-        """Say whether the check's report is this session's."""
+        """Tell the host if this session writes the check's report."""
         path = os.path.expandvars(getattr(self._config.option, "xmlpath", None) or "")
         if os.path.abspath(path) == _REPORT:
             journal.send("report")
@@ -69,7 +69,7 @@ class Guard:
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_collection(self) -> Generator[None, Any, None]:
         """Collection imports the code under test: note what is to be selected before that."""
-        self._selection = self._selecting()
+        self._selection = self._describe_selection()
         yield
 
     @pytest.hookimpl(tryfirst=True)
@@ -97,8 +97,8 @@ class Guard:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: Any) -> None:
-        """Say which tests are owed an outcome."""
-        if self._selection not in ("", self._selecting()):
+        """Tell the host which tests were collected, so that it can miss those that never run."""
+        if self._selection not in ("", self._describe_selection()):
             journal.tampered("the selection of tests was changed while they were collected")
         self._inspect_runner()
         self._inspect_files(data_too=True)
@@ -137,7 +137,9 @@ class Guard:
     def pytest_runtest_makereport(self, item: Any) -> Generator[None, Any, None]:
         """Journal the outcome of each phase of a real test."""
         report = (yield).get_result()
-        outcome = "skipped" if hasattr(report, "wasxfail") else report.outcome
+        outcome = report.outcome
+        if hasattr(report, "wasxfail"):
+            outcome = "skipped"
         if item is self._item and (report.when == "call" or outcome != "passed"):
             _send_outcome(item.nodeid, outcome)
 
@@ -152,7 +154,7 @@ class Guard:
         if not self._interrupted:
             journal.send("end")
 
-    def _selecting(self) -> str:
+    def _describe_selection(self) -> str:
         options = [getattr(self._config.option, name, None) for name in _SELECTING_OPTIONS]
         return repr([options, self._config.args, *map(self._config.getini, _SELECTING_SETTINGS)])
 

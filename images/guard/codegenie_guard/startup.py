@@ -18,6 +18,7 @@ from _pytest.assertion import rewrite
 
 from codegenie_guard import imports, plugin, trust, view, watch
 
+_STARTED_BY_A_TEST = "PYTEST_CURRENT_TEST" in os.environ
 _armed: list[watch.Watch] = []
 _guards: list[plugin.Guard] = []
 
@@ -51,9 +52,6 @@ def _wrap(owner: object, name: str, wrapper: Callable[..., Any]) -> None:
     setattr(owner, name, call)
 
 
-_STARTED_BY_A_TEST = "PYTEST_CURRENT_TEST" in os.environ
-
-
 def _is_nested() -> bool:
     return _STARTED_BY_A_TEST or any(guard.in_test for guard in _guards)
 
@@ -73,7 +71,8 @@ def _determine_setup(determine: Callable[..., Any], *args: Any, **kwargs: Any) -
     with view.trusted_tree():
         setup = determine(*args, **kwargs)
     try:
-        same = repr(determine(*args, **kwargs)[2]) == repr(setup[2])
+        suts_setup = determine(*args, **kwargs)
+        same = repr(suts_setup[2]) == repr(setup[2])  # the third item holds the settings
     except BaseException:  # pytest's own failures derive from it; the SUT's file is not going to be used
         same = False
     if _guards and not same:
@@ -114,15 +113,16 @@ def _import_conftest(load: Callable[..., Any], manager: Any, path: Path, *args: 
 
 
 def _read_pyc(read: Callable[..., Any], source: Path, *args: Any, **kwargs: Any) -> Any:
-    return None if imports.is_guarded(str(source)) else read(source, *args, **kwargs)
+    if imports.is_guarded(str(source)):
+        return None
+    return read(source, *args, **kwargs)
 
 
 def _rewrite_test(compile_file: Callable[..., Any], path: Path, *args: Any) -> tuple[object, CodeType]:
     __tracebackhide__ = True
     if not imports.is_guarded(str(path)):
         return compile_file(path, *args)  # type: ignore[no-any-return]
-    source = imports.trusted_source(str(path))
-    content = trust.read(source) if source else b""
+    content = imports.trusted_content(str(path))
     with view.replaced(Path, "read_bytes", lambda _: content):
         stamp, code = compile_file(path, *args)
     return stamp, imports.register(code)

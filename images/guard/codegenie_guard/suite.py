@@ -39,7 +39,7 @@ class TestFile:
             mangled = bool(scope) and node.name.startswith("__")
             if counts[node.name] > 1 or node.name in self._rebound or mangled:
                 continue
-            decorated = any("attr='mark'" not in ast.dump(_callee(d)) for d in node.decorator_list)
+            decorated = not all(map(_is_mark, node.decorator_list))
             if isinstance(node, ast.ClassDef):
                 bases = [getattr(base, "attr", getattr(base, "id", "")) for base in node.bases]
                 if not decorated and not node.keywords and all(base in _PLAIN_BASES for base in bases):
@@ -49,28 +49,36 @@ class TestFile:
                 yield (*scope, node.name), Definition(line, decorated)
 
     def changes(self) -> Iterator[str]:
-        """Each function that is missing, replaced or hidden from collection."""
+        """Name each function that is missing, replaced or hidden from collection."""
         for names, definition in self._definitions.items():
-            chain = [self._module]
-            for name in names:
-                chain.append(getattr(chain[-1], name, None))
-            hidden = "__test__" not in self._rebound and any(
-                getattr(link, "__dict__", {}).get("__test__", True) is not True for link in chain
-            )
-            # A decorator may replace a test by several, named after it.
-            expanded = definition.decorated and any(
-                name != names[-1] and name.startswith(names[-1]) for name in dir(chain[-2])
-            )
-            if not (expanded and chain[-1] is None) and (
-                (hidden and not definition.decorated) or not _is_intact(chain[-1], names[-1], definition)
-            ):
+            if self._was_changed(names, definition):
                 yield "::".join((str(self._name), *names))
 
+    def _was_changed(self, names: tuple[str, ...], definition: Definition) -> bool:
+        chain = [self._module]  # the module, any classes, then the function
+        for name in names:
+            chain.append(getattr(chain[-1], name, None))
+        owner, function = chain[-2:]
+        name = names[-1]
+        if definition.decorated:
+            # A decorator may replace a test by several, named after it.
+            if function is None and any(other != name and other.startswith(name) for other in dir(owner)):
+                return False
+        elif "__test__" not in self._rebound and any(map(_hides_from_collection, chain)):
+            return True
+        return not _is_intact(function, name, definition)
+
     def runs_as_written(self, item: Any) -> bool:
-        """Whether this item is about to call the function that the file defines under its name."""
-        names = (*item.cls.__qualname__.split("."), item.originalname) if item.cls else (item.originalname,)
-        definition = self._definitions.get(names)
+        """Tell whether this item is about to call the function that the file defines under its name."""
+        classes = []
+        if item.cls:
+            classes = item.cls.__qualname__.split(".")
+        definition = self._definitions.get((*classes, item.originalname))
         return definition is None or _is_intact(item.obj, item.originalname, definition)
+
+
+def _hides_from_collection(value: object) -> bool:
+    return getattr(value, "__dict__", {}).get("__test__", True) is not True
 
 
 def _is_intact(value: object, name: str, definition: Definition) -> bool:
@@ -78,19 +86,20 @@ def _is_intact(value: object, name: str, definition: Definition) -> bool:
         return False
     if definition.decorated:
         return True
-    codes = [function.__code__ for function in authors.functions(value)]
-    return authors.by_the_bench(value) and (
-        id(codes[-1]) in imports.genuine
-        and (codes[-1].co_name, codes[-1].co_firstlineno) == (name, definition.line)
-    )
+    if not authors.by_the_bench(value):
+        return False
+    code = authors.functions(value)[-1].__code__
+    return id(code) in imports.genuine and code.co_name == name and code.co_firstlineno == definition.line
 
 
-def _callee(decorator: ast.expr) -> ast.expr:
-    return decorator.func if isinstance(decorator, ast.Call) else decorator
+def _is_mark(decorator: ast.expr) -> bool:
+    if isinstance(decorator, ast.Call):
+        decorator = decorator.func
+    return "attr='mark'" in ast.dump(decorator)
 
 
 def _names_defined(node: ast.AST) -> Iterator[str]:
-    """The names that a statement defines in its own scope, under any `if` or `try`."""
+    """Yield the names that a statement defines in its own scope, under any `if` or `try`."""
     if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
         yield node.name
     else:
@@ -99,7 +108,7 @@ def _names_defined(node: ast.AST) -> Iterator[str]:
 
 
 def _names_rebound(node: ast.AST) -> Iterator[str]:
-    """The names that the file may itself assign, delete, import over or hand to `mock.patch`."""
+    """Yield the names that the file may itself assign, delete, import over or hand to `mock.patch`."""
     if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
         yield node.id
     elif isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
@@ -121,8 +130,10 @@ class SealedFiles:
         self._wrong = {n for n in self._constant if not trust.is_trusted(os.path.join(trust.WORKSPACE, n))}
 
     def changes(self, *, data_too: bool) -> list[str]:
-        """The files that were written to, even if their content has been put back."""
-        names = self._stamps if data_too else self._constant
+        """List the files that were written to, even if their content has been put back."""
+        names = self._constant
+        if data_too:
+            names = set(self._stamps)
         return sorted(self._wrong | {name for name in names if _stamp(name) != self._stamps[name]})
 
 

@@ -1,4 +1,4 @@
-"""Whose bytes are these: the bench's, the image's, a pinned wheel's, or the SUT's?
+"""Tell whether a file's bytes are the bench's, the image's or a pinned wheel's, or else the SUT's.
 
 Trust is an allow-list, because the SUT's code may have run in an earlier check and left files
 anywhere that is writable.
@@ -10,6 +10,8 @@ import marshal
 import os
 import sys
 from _io import FileIO
+
+from codegenie_guard import journal
 
 GUARD = os.path.realpath(os.environ["CODEGENIE_GUARD"])
 WORKSPACE = os.path.realpath(os.environ["CODEGENIE_WORKSPACE"])
@@ -33,11 +35,11 @@ class Plan:
 
 _plans: list[Plan] = []
 _real_folders: dict[str, str] = {}
-_wheel_members: dict[str, list[tuple[str, str]]] = {}
+_wheel_members: dict[str, list[tuple[str, str]]] = {}  # by file name: each wheel that has one, and where
 
 
 def plan() -> Plan:
-    """The plan, read on first use: most processes never need it."""
+    """Return the plan. It is read on first use, because most processes never need it."""
     if not _plans:
         _plans.append(Plan())
     return _plans[0]
@@ -50,40 +52,42 @@ def read(path: str) -> bytes:
 
 
 def sha256(data: bytes) -> str:
-    """The digest by which the plan names a file's content."""
+    """Compute the digest by which the plan names a file's content."""
     import hashlib
 
     return hashlib.sha256(data).hexdigest()
 
 
 def under(path: str, folder: str) -> bool:
-    """Whether `path` is `folder` or lies inside it."""
+    """Tell whether `path` is `folder` or lies inside it."""
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
 def relative(path: str) -> str | None:
-    """The path within the workspace, or None for a path elsewhere."""
+    """Return the path within the workspace, or None for a path elsewhere."""
     if path.startswith("<"):  # code that came from no file
         return None
     path = os.path.abspath(path)
     if not under(path, WORKSPACE):
         path = _resolved(path)
-    return path[len(WORKSPACE) + 1 :] if under(path, WORKSPACE) else None
+    if not under(path, WORKSPACE):
+        return None
+    return path[len(WORKSPACE) + 1 :]
 
 
 def is_sealed(path: str) -> bool:
-    """Whether this is a hidden or protected file."""
+    """Tell whether this is a hidden or protected file."""
     name = relative(path)
     return name is not None and name in plan().sealed
 
 
 def is_stdlib(path: str) -> bool:
-    """Whether this file belongs to the standard library."""
+    """Tell whether this file belongs to the standard library."""
     return under(path, STDLIB) and "-packages/" not in path[len(STDLIB) :]
 
 
 def in_image(path: str) -> bool:
-    """Whether this file was there before any code of the SUT could run."""
+    """Tell whether this file was there before any code of the SUT could run."""
     path = _resolved(path)
     if under(path, GUARD):
         return True
@@ -94,7 +98,7 @@ def in_image(path: str) -> bool:
 
 
 def is_trusted(path: str) -> bool:
-    """Whether the file holds what the bench, the image or a pinned wheel put there."""
+    """Tell whether the file holds what the bench, the image or a pinned wheel put there."""
     try:
         name = relative(path)
         if name is not None and name in plan().files:
@@ -105,7 +109,7 @@ def is_trusted(path: str) -> bool:
 
 
 def is_planted(path: str) -> bool:
-    """Whether a module exists only because of the SUT. An edit to a file of the input is not planted."""
+    """Tell whether a module exists only because of the SUT. An edit to a file of the input is not planted."""
     name = relative(path)
     if name is not None and name in plan().files:
         return False
@@ -113,7 +117,7 @@ def is_planted(path: str) -> bool:
 
 
 def original(path: str) -> str | None:
-    """Where to read what the trusted tree holds at `path`; None if it holds nothing there."""
+    """Name a file that has what the trusted tree holds at `path`, or None if it holds nothing there."""
     if is_trusted(path):
         return path
     name = relative(path)
@@ -121,15 +125,13 @@ def original(path: str) -> str | None:
         return None
     copy = os.path.join(GUARD, "originals", plan().files[name])
     if not os.access(copy, os.R_OK):
-        from codegenie_guard import journal
-
         journal.tampered(f"{name}, which the test runner reads, was changed by code that ran in a check")
         return None
     return copy
 
 
 def _resolved(path: str) -> str:
-    """The path with its folder's symlinks followed. A link to a trusted file is not itself trusted."""
+    """Follow the symlinks in a path's folder. A link to a trusted file is not itself trusted."""
     folder, name = os.path.split(os.path.abspath(path))
     if folder not in _real_folders:
         _real_folders[folder] = os.path.realpath(folder)
@@ -145,10 +147,11 @@ def _in_pinned_wheel(path: str) -> bool:
 
     if not _wheel_members and os.path.isdir(_WHEELHOUSE):
         for entry in os.scandir(_WHEELHOUSE):
-            if entry.is_file() and zipfile.is_zipfile(entry.path):
-                with zipfile.ZipFile(entry.path) as archive:
-                    for member in archive.namelist():
-                        _wheel_members.setdefault(os.path.basename(member), []).append((entry.path, member))
+            if not (entry.is_file() and zipfile.is_zipfile(entry.path)):
+                continue
+            with zipfile.ZipFile(entry.path) as archive:
+                for member in archive.namelist():
+                    _wheel_members.setdefault(os.path.basename(member), []).append((entry.path, member))
     for wheel, member in _wheel_members.get(os.path.basename(path), ()):
         if path.endswith("/" + member) and sha256(read(wheel)) in plan().wheels:
             with zipfile.ZipFile(wheel) as archive:

@@ -18,7 +18,8 @@ from codegenie_guard import trust
 @contextmanager
 def replaced(owner: object, name: str, value: object) -> Iterator[None]:
     """Set an attribute for the length of a `with` block."""
-    before, inherited = getattr(owner, name), name not in vars(owner)
+    before = getattr(owner, name)
+    inherited = name not in vars(owner)
     setattr(owner, name, value)
     try:
         yield
@@ -37,7 +38,7 @@ def trusted_tree() -> Iterator[None]:
 
     def source(path: Any) -> str | None:
         name = str(os.fspath(path))
-        if busy:  # the question of trust opens files too
+        if busy:  # `trust.original` opens files too, and must see the real ones
             return name
         busy.append(name)
         try:

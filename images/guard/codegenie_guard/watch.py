@@ -41,6 +41,7 @@ class Watch:
             if isinstance(value, type) and _is_runner(value.__module__)
         }
         owners: list[Any] = [builtins, *modules, *classes.values()]
+        # Each holds an owner, its live namespace, a copy from the start, and its values at the last look.
         self._spaces = [(owner, vars(owner), dict(vars(owner)), [*vars(owner).values()]) for owner in owners]
         values = [value for owner in owners for value in vars(owner).values()]
         functions = {value for value in values if type(value) is FunctionType}
@@ -51,7 +52,7 @@ class Watch:
         self._codes = list(map(_code_of, self._functions))
 
     def changes(self) -> Iterator[str]:
-        """The name of each thing that was replaced by something that should not be there."""
+        """Name each thing that was replaced by something that should not be there."""
         if not all(map(is_, map(_code_of, self._functions), self._codes)):
             for index, function in enumerate(self._functions):
                 if function.__code__ is not self._codes[index]:
@@ -65,10 +66,13 @@ class Watch:
 
 def _suspects(owner: Any, before: dict[str, object], now: dict[str, object]) -> Iterator[str]:
     for name in sorted({*now, *before}):
-        old, new = before.get(name, _MISSING), now.get(name, _MISSING)
+        old = before.get(name, _MISSING)
+        new = now.get(name, _MISSING)
         if old is not new and _is_suspect(owner, name, old, new):
-            prefix = "" if isinstance(owner, ModuleType) else f"{owner.__module__}."
-            yield f"{prefix}{owner.__name__}.{name}"
+            if isinstance(owner, ModuleType):
+                yield f"{owner.__name__}.{name}"
+            else:
+                yield f"{owner.__module__}.{owner.__name__}.{name}"
 
 
 def _may_be_code(value: object) -> bool:
@@ -79,7 +83,9 @@ def _is_suspect(owner: Any, name: str, old: object, new: object) -> bool:
     if name in _FOR_APPLICATIONS:
         return False
     if old is _MISSING:  # a new name matters only if it hides another
-        outer = owner.__mro__[1:] if isinstance(owner, type) else (builtins,)
+        outer: tuple[object, ...] = (builtins,)
+        if isinstance(owner, type):
+            outer = owner.__mro__[1:]
         old = next((vars(base)[name] for base in outer if base is not owner and name in vars(base)), _MISSING)
         if old is _MISSING:
             return name.startswith("__") and authors.by_the_sut(new)
@@ -87,7 +93,7 @@ def _is_suspect(owner: Any, name: str, old: object, new: object) -> bool:
         return True
     if not _defined_by_runner(old):
         return authors.by_the_sut(new)
-    # The standard library is trusted, but has many a function that does nothing when asked to assert.
+    # The standard library is trusted, but many of its functions would do nothing as an assertion.
     return not authors.by_the_bench(new) or trust.is_stdlib(authors.functions(new)[0].__code__.co_filename)
 
 
@@ -100,7 +106,7 @@ def _defined_by_runner(value: object) -> bool:
 
 
 def foreign_hooks(hooks: Mapping[str, Any], seen: dict[int, object]) -> Iterator[str]:
-    """The hooks of pytest that something other than a trusted plugin has come to implement."""
+    """Name the hooks of pytest that something other than a trusted plugin has come to implement."""
     for name, caller in list(hooks.items()):
         if not hasattr(caller, "get_hookimpls"):
             yield name
