@@ -1,17 +1,18 @@
 """Find function definitions and their line ranges in Python, JavaScript, TypeScript, C, C++ and Java."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cached_property
 
-from codegenie.pairs.syntax import ancestors, lines, text, walk
+from codegenie.pairs.syntax import Node
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
+# Each function's name repeats the names around it, so without these limits a file's names could take
+# quadratic space. No catalog spells out a name that long.
+MAX_NAME_PARTS = 100
+MAX_NAME_LENGTH = 2000
 
+# The sets below hold node types of tree-sitter's grammars.
 _DEFINITIONS = {
     "function_definition",
     "function_declaration",
@@ -54,8 +55,13 @@ _TRANSPARENT = {
     "arguments",
     "call_expression",
 }
-_DECLARED = ("declarator", "identifier", "_name")
+_FUNCTIONS = _DEFINITIONS | _EXPRESSIONS
 _WRAPPERS = {"decorated_definition", "template_declaration"}
+_DECLARATOR_PARTS = ("declarator", "identifier", "_name")  # the endings of their types
+
+_TEMPLATE_END = re.compile(r">(?=::|$)")
+
+Name = tuple[str, ...]  # a qualified name, outermost part first
 
 
 @dataclass(frozen=True)
@@ -63,14 +69,15 @@ class Function:
     """A definition with a body. `alias` is the second name in `exports.a = function b() {}`."""
 
     path: str
-    name: tuple[str, ...]
+    name: Name
     node: Node
     alias: str = ""
 
-    @property
+    @cached_property
     def lines(self) -> range:
-        """The lines from its first decorator or return type to the end of its body."""
-        return range(lines(with_decorators(self.node)[0]).start, lines(self.node).stop)
+        """The function's lines, from its first decorator or return type to the end of its body."""
+        first_node = with_decorators(self.node)[0]
+        return range(first_node.lines.start, self.node.lines.stop)
 
     @property
     def label(self) -> str:
@@ -78,85 +85,155 @@ class Function:
         return ".".join(self.name)
 
 
-def with_decorators(node: Node) -> list[Node]:
-    """A definition after the decorators that TypeScript's grammar leaves beside it rather than in it."""
-    nodes = [node]
-    while (before := nodes[0].prev_named_sibling) and before.type == "decorator":
-        nodes.insert(0, before)
-    return nodes
+@dataclass(frozen=True)
+class _Surroundings:
+    """What the nodes above a node mean for its name."""
 
-
-def split_name(name: str) -> tuple[str, ...]:
-    """`ns::Box<T>::get`, `Box.prototype.get` and `Box.get` all end in ("Box", "get")."""
-    head, keyword, operator = re.sub(r"\s+", "", name).partition("operator")
-    if not re.match(r"\W", operator):
-        head, keyword, operator = head + keyword + operator, "", ""
-    parts = re.split(r"::|\.", re.sub(r"<.*?>+(?=::|$)", "", head) + keyword)
-    parts[-1] += operator
-    return tuple(part.strip("'\"") for part in parts if part not in ("", "prototype", "this"))
+    scope: Name
+    binding: Node | None = None  # the assignment or declaration that would name a value at this place
+    in_block: bool = False
 
 
 def definitions(path: str, root: Node) -> list[Function]:
-    """Every named function that has a body, in source order. Prototypes and overload stubs have none."""
-    found, package = [], _package(root)
-    for node in walk(root):
-        is_function = node.type in _DEFINITIONS or node.type in _EXPRESSIONS
-        if is_function and node.child_by_field_name("body") and (name := _own_name(node)):
-            whole = _binding(node) or node
-            while whole.parent and whole.parent.type in _WRAPPERS:
-                whole = whole.parent
-            alias = text(node.child_by_field_name("name")) if node.type in _EXPRESSIONS else ""
-            found.append(Function(path, package + _scope(node) + name, whole, alias))
-    return found
+    """Return every named function that has a body, in source order. Prototypes and stubs have no body."""
+    functions = []
+    pending = [(root, _Surroundings(scope=_package(root)))]
+    while pending:
+        node, around = pending.pop()
+        binding = _binding_of(node, around)
+        own_name = _own_name(node, binding)
+        name = around.scope + own_name
+        if own_name and _is_too_long(name):
+            continue
+        if own_name and node.type in _FUNCTIONS and node.field("body"):
+            functions.append(Function(path, name, _whole_definition(binding or node), _alias(node)))
+        if node.children:
+            inside = _surroundings_inside(node, around, name)
+            pending.extend((child, inside) for child in reversed(node.children))
+    return functions
 
 
 def named(functions: Iterable[Function], label: str) -> list[Function]:
-    """The definitions that a label can mean: those of exactly that name, else those whose name ends so."""
+    """Return the functions that a label can mean: those of exactly that name, else those that end in it."""
     wanted = split_name(label)
-    endings = [f for f in functions if wanted in (f.name[-len(wanted) :], (f.alias,))]
-    return [function for function in endings if function.name == wanted] or endings
+    candidates = []
+    for function in functions:
+        ending = function.name[-len(wanted) :]
+        if ending == wanted or (function.alias,) == wanted:
+            candidates.append(function)
+    exact = [function for function in candidates if function.name == wanted]
+    return exact or candidates
 
 
-def _package(root: Node) -> tuple[str, ...]:
-    declared = [node for node in root.children if node.type == "package_declaration" and node.named_children]
-    return split_name(text(declared[0].named_children[-1])) if declared else ()
+def with_decorators(node: Node) -> list[Node]:
+    """Return a definition, after the decorators that TypeScript's grammar leaves beside it, not in it."""
+    nodes = [node]
+    before = node.previous_named_sibling
+    while before is not None and before.type == "decorator":
+        nodes.append(before)
+        before = before.previous_named_sibling
+    nodes.reverse()
+    return nodes
 
 
-def _own_name(node: Node) -> tuple[str, ...]:
-    if binding := _binding(node):
-        return split_name(text(binding.child_by_field_name(_BINDINGS[binding.type])))
-    if node.type in _EXPRESSIONS and not node.child_by_field_name("name"):
-        return ("default",) if node.parent and node.parent.type == "export_statement" else ()
-    return split_name(
-        text(_declared(node.child_by_field_name("declarator") or node.child_by_field_name("name")))
-    )
+def split_name(name: str) -> Name:
+    """Split a qualified name. `ns::Box<T>::get`, `Box.prototype.get` and `Box.get` end in ("Box", "get")."""
+    name = re.sub(r"\s+", "", name)
+    # The symbols of a C++ operator are set aside, since `operator<` opens no template.
+    before, keyword, symbols = name.partition("operator")
+    if re.match(r"\W", symbols):
+        parts = re.split(r"::|\.", _without_template_arguments(before) + keyword)
+        parts[-1] += symbols
+    else:
+        parts = re.split(r"::|\.", _without_template_arguments(name))
+    return tuple(part.strip("'\"") for part in parts if part not in ("", "prototype", "this"))
+
+
+def _without_template_arguments(name: str) -> str:
+    kept = []
+    position = 0
+    while True:
+        opening = name.find("<", position)
+        if opening < 0:
+            break
+        closing = _TEMPLATE_END.search(name, opening)
+        if closing is None:
+            break
+        kept.append(name[position:opening])
+        position = closing.end()
+    return "".join(kept) + name[position:]
+
+
+def _surroundings_inside(node: Node, around: _Surroundings, scope: Name) -> _Surroundings:
+    """Return the surroundings of a node's children."""
+    binding = None
+    if node.type in _BINDINGS:
+        binding = node
+    elif node.type in _TRANSPARENT:
+        # Inside a function, `const rows = items.map(item => ...)` names a value, not the callback.
+        names_a_result = node.type == "call_expression" and around.in_block
+        if not names_a_result:
+            binding = around.binding
+    in_block = around.in_block or node.type == "statement_block"
+    return _Surroundings(scope, binding, in_block)
+
+
+def _binding_of(node: Node, around: _Surroundings) -> Node | None:
+    """Return the assignment or declaration that names a function, object or class expression."""
+    if node.type in _EXPRESSIONS or node.type in ("object", "class"):
+        return around.binding
+    return None
+
+
+def _own_name(node: Node, binding: Node | None) -> Name:
+    """Return what a node adds to the names inside it. Only a function or a scope adds anything."""
+    if node.type not in _FUNCTIONS and node.type not in _SCOPES:
+        return ()
+    if binding is not None:
+        return _name_in(binding.field(_BINDINGS[binding.type]))
+    if node.type in _EXPRESSIONS and node.field("name") is None:
+        if node.parent_type == "export_statement":
+            return ("default",)
+        return ()
+    declarator = node.field("declarator") or node.field("name")
+    return _name_in(_declared(declarator))
+
+
+def _name_in(node: Node | None) -> Name:
+    if node is None or node.end_byte - node.start_byte > MAX_NAME_LENGTH:
+        return ()
+    return split_name(node.text)
+
+
+def _is_too_long(name: Name) -> bool:
+    return len(name) > MAX_NAME_PARTS or sum(map(len, name)) > MAX_NAME_LENGTH
 
 
 def _declared(node: Node | None) -> Node | None:
-    """The name inside a C declarator such as `(*handler(int signal))(int)`."""
+    """Return the name inside a C declarator such as `(*handler(int signal))(int)`."""
     while node is not None and node.type.endswith("_declarator"):
-        inner = (child for child in node.named_children if child.type.endswith(_DECLARED))
-        node = node.child_by_field_name("declarator") or next(inner, None)
+        parts = (child for child in node.named_children if child.type.endswith(_DECLARATOR_PARTS))
+        node = node.field("declarator") or next(parts, None)
     return node
 
 
-def _binding(node: Node) -> Node | None:
-    if node.type not in _EXPRESSIONS and node.type not in ("object", "class"):
-        return None
-    parent, called = node.parent, False
-    while parent and parent.type in _TRANSPARENT:
-        called |= parent.type == "call_expression"
-        parent = parent.parent
-    if not parent or parent.type not in _BINDINGS:
-        return None
-    # Inside a function, `const rows = items.map(item => ...)` names a value, not the callback.
-    if called and any(outer.type == "statement_block" for outer in ancestors(parent)):
-        return None
-    return parent
+def _whole_definition(node: Node) -> Node:
+    """Widen a definition to take in its Python decorators or its C++ template header."""
+    while node.parent is not None and node.parent.type in _WRAPPERS:
+        node = node.parent
+    return node
 
 
-def _scope(node: Node) -> tuple[str, ...]:
-    kinds = _SCOPES | _DEFINITIONS | _EXPRESSIONS
-    return tuple(
-        part for outer in reversed(ancestors(node)) if outer.type in kinds for part in _own_name(outer)
-    )
+def _alias(function: Node) -> str:
+    name = function.field("name")
+    if name is None or function.type not in _EXPRESSIONS:
+        return ""
+    return name.text
+
+
+def _package(root: Node) -> Name:
+    """Return the name of a Java file's package."""
+    for node in root.children:
+        if node.type == "package_declaration" and node.named_children:
+            return _name_in(node.named_children[-1])
+    return ()

@@ -1,4 +1,4 @@
-"""What a catalog says about a pair."""
+"""The fields that a catalog gives for a pair, and the vocabulary of its labels."""
 
 import re
 from typing import Annotated, Literal, Self
@@ -9,10 +9,34 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 from codegenie.core.case import WHEEL_PIN, RelativePath
 from codegenie.core.model import AnyCase, Model
 from codegenie.pairs.rubric.labels import SideName
-from codegenie.pairs.vocabulary import MECHANISMS, VERSION
 
 SIDES: tuple[SideName, ...] = ("vulnerable", "fixed")
-NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,55}$"
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,55}$"  # for a slice and for a pair's id
+
+# The vocabulary is closed: adding, removing or redefining a mechanism makes a new version.
+VOCABULARY_VERSION = 1
+MECHANISMS = {
+    "source_reaches_sink": "Untrusted input reaches an interpreter, query, page or request unchanged.",
+    "container_taint": "Untrusted input reaches a sink by way of a list, a map or an object's field.",
+    "config_sink_weak_literal": "A literal selects a weak algorithm or turns a protection off.",
+    "unchecked_length_copy": "A copy takes its length from input, unchecked against either buffer.",
+    "unchecked_alloc_size": "An allocation's size comes from input, and can overflow or is unbounded.",
+    "null_deref_unguarded": "A pointer that may be null is used with no test.",
+    "signed_size_operand": "A signed size or index passes a bounds check while negative.",
+    "fixed_buffer_capacity": "A write can run past a buffer of fixed size.",
+    "identity_from_request_body": "The caller's identity or role is taken from what the caller sent.",
+    "missing_auth_guard": "A privileged operation runs with no check of who is asking.",
+    "secret_in_client": "A server's secret is shipped in code or data that clients receive.",
+    "permissive_default": "Access is granted unless somebody remembers to restrict it.",
+    "path_join_user_input": "Input is joined into a path and can leave the intended folder.",
+    "prototype_pollution": "A key from input reaches a prototype, a class or a module's globals.",
+    "redos": "A regular expression backtracks out of bounds on crafted input.",
+    "uaf": "Memory is used after it was freed.",
+    "type_confusion": "A value is used as a type that it was never checked to have.",
+    "validation_strength": "A check exists, but accepts input that it was meant to refuse.",
+    "cross_artifact": "The flaw shows only when two or more files are read together.",
+    "other": "None of the above.",
+}
 
 Profile = Literal["human", "agent", "mixed", "synthetic"]
 Split = Literal["train", "holdout"]
@@ -20,40 +44,52 @@ Tier = Literal["seeded", "reviewed", "advisory", "title"]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, pattern=r"^[^\x00]*$")]
 
 
-def _mechanism(name: str) -> str:
+def _known_mechanism(name: str) -> str:
     if name not in MECHANISMS:
-        raise ValueError(f"{name!r} is not in vocabulary {VERSION}: choose from {', '.join(MECHANISMS)}")
+        choices = ", ".join(MECHANISMS)
+        raise ValueError(f"{name!r} is not in vocabulary {VOCABULARY_VERSION}: choose from {choices}")
     return name
 
 
-def _cwe(value: object) -> str:
-    if not (number := re.fullmatch(r"(?:CWE-)?0*([1-9]\d{0,5})", str(value).strip(), re.IGNORECASE)):
+def _canonical_cwe(value: object) -> str:
+    match = re.fullmatch(r"(?:CWE-)?0*(?P<number>[1-9]\d{0,5})", str(value).strip(), re.IGNORECASE)
+    if match is None:
         raise ValueError("write a CWE as 'CWE-89'")
-    return f"CWE-{number[1]}"
+    return f"CWE-{match['number']}"
 
 
 def _in_order(span: tuple[int, int]) -> tuple[int, int]:
-    if not 1 <= span[0] <= span[1]:
+    first, last = span
+    if not 1 <= first <= last:
         raise ValueError("write lines as [first, last], counted from 1")
     return span
 
 
+def _one_or_many(value: object) -> object:
+    if isinstance(value, str):
+        return [value]
+    return value
+
+
 Lines = Annotated[tuple[int, int], AfterValidator(_in_order)]
+SourcePath = Annotated[RelativePath, Field(pattern=r"^[^\x00-\x1f]+$")]
 
 
 class Row(Model):
-    """One flaw that a detector should report."""
+    """One `[[pair.expected]]` of a catalog: a flaw that a detector should report."""
 
-    mechanism: Annotated[str, AnyCase, AfterValidator(_mechanism)]
-    cwe: Annotated[str, BeforeValidator(_cwe)]
+    mechanism: Annotated[str, AnyCase, AfterValidator(_known_mechanism)]
+    cwe: Annotated[str, BeforeValidator(_canonical_cwe)]
     function: Text | None = None
     sink: Text | None = None
-    rule_id: Annotated[tuple[Text, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = ()
+    rule_id: Annotated[tuple[Text, ...], BeforeValidator(_one_or_many)] = ()
 
     @property
     def known_sink(self) -> str | None:
         """The sink, unless it is the placeholder `unknown`."""
-        return None if self.sink and self.sink.lower() == "unknown" else self.sink
+        if self.sink is None or self.sink.lower() == "unknown":
+            return None
+        return self.sink
 
     @property
     def weak(self) -> bool:
@@ -73,8 +109,8 @@ class Recipe(Model):
     repo: Text | None = None
     vulnerable: Text
     fixed: Text
-    path: Annotated[RelativePath, Field(pattern=r"^[^\x00-\x1f]+$")]
-    fixed_path: Annotated[RelativePath, Field(pattern=r"^[^\x00-\x1f]+$")] | None = None
+    path: SourcePath
+    fixed_path: SourcePath | None = None
     function: Text | None = None
     lines: Lines | None = None
     fixed_lines: Lines | None = None
@@ -85,7 +121,8 @@ class Recipe(Model):
             raise ValueError("give function or lines, not both")
         if self.fixed_lines and not self.lines:
             raise ValueError("fixed_lines needs lines")
-        if self.repo is None and not all(map(WHEEL_PIN.fullmatch, (self.vulnerable, self.fixed))):
+        pins_two_wheels = WHEEL_PIN.fullmatch(self.vulnerable) and WHEEL_PIN.fullmatch(self.fixed)
+        if self.repo is None and not pins_two_wheels:
             raise ValueError("give a repo, or two releases as 'name==version --hash=sha256:<64 hex>'")
         address = urlsplit(self.repo or "")
         if address.password or (address.username and address.scheme.startswith("http")):
@@ -96,7 +133,7 @@ class Recipe(Model):
 class Pair(Model):
     """One `[[pair]]` of a catalog."""
 
-    id: str = Field(pattern=NAME)
+    id: str = Field(pattern=NAME_PATTERN)
     provenance: Annotated[Profile, AnyCase]
     split: Annotated[Split, AnyCase]
     license: Text

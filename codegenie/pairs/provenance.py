@@ -1,8 +1,9 @@
-"""Who wrote a repository, as far as its history and its files say so. A label for pairs, never a gate."""
+"""Guess who wrote a repository from its history and its files. The guess labels pairs, and never gates."""
 
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -34,12 +35,14 @@ CONFIG_PATHS = [
 ]
 _AGENTS = r"aider|chatgpt|claude|cline|codex|copilot|cursor|devin|gemini|jules|lovable|openhands|windsurf"
 # Claude, Devin and Jules are also people's names: a surname after one means a person.
-_MODEL = r"code|agent|ai|opus|sonnet|haiku|cli|pro|flash"
+_PRODUCT_WORDS = r"code|agent|ai|opus|sonnet|haiku|cli|pro|flash"
+# An agent's trailer gives the agent's name, a bot's account or a maker's address. The blanks are never
+# given back, and the bot's name is bounded, so that a long line cannot take quadratic time.
 _TRAILER = re.compile(
-    rf"""^(?:co-authored-by|assisted-by|generated-by):[ \t]*(?:
+    rf"""^(?:co-authored-by|assisted-by|generated-by):[ \t]*+(?:
         (?:(?:github|openai|google)[ ])?(?!(?:devin|jules)[ ]*<)(?:{_AGENTS})
-            (?:[ ]*(?:<|:|$)|[ -]*(?:(?:{_MODEL})\b|[\d(]))
-        | .*(?:{_AGENTS})[\w-]*\[bot\]
+            (?:[ ]*(?:<|:|$)|[ -]*(?:(?:{_PRODUCT_WORDS})\b|[\d(]))
+        | .*(?:{_AGENTS})[\w-]{{0,100}}\[bot\]
         | .*<noreply@(?:anthropic\.com|openai\.com|aider\.chat)>
     )""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
@@ -52,72 +55,102 @@ _HEAD_BYTES = 1024
 _NOT_SOURCE = {".git", ".venv", "venv", "node_modules", "__pycache__"}
 
 
+Authorship = Literal["human", "agent", "mixed"]
+
+
 class Fingerprint(Model):
-    """The same history and files always give the same fingerprint, wherever they are checked out."""
+    """Who wrote a repository, and the signals for it. It is the same for every copy of the repository."""
 
     kind: Literal["provenance"] = "provenance"
-    provenance: Literal["human", "agent", "mixed"]
+    provenance: Authorship
     commits: int
     agent_commits: int
     signals: tuple[str, ...]
     digest: str
 
 
+@dataclass(frozen=True)
+class _History:
+    messages: list[str]
+    shallow: bool = False
+
+
 def fingerprint(repo: Path) -> Fingerprint:
     """Classify a working tree by the last 200 commits that touch it, and by its files."""
     if not repo.is_dir():
         raise CodegenieError(f"{repo} is not a folder.", "Give the folder of a checked-out repository.")
-    messages, shallow = _history(repo)
-    agent_commits = sum(bool(_TRAILER.search(message)) for message in messages)
-    signals = [f"agent_trailer:{agent_commits}/{len(messages)}"] if agent_commits else []
-    if marked := sum(bool(_MESSAGE_MARKER.search(message)) for message in messages):
-        signals.append(f"generation_marker_in_commits:{marked}/{len(messages)}")
-    signals += [f"agent_config:{path}" for path in CONFIG_PATHS if _exists_exactly(repo, path)]
-    signals += sorted(f"generation_marker:{path}" for path in _marked_files(repo))
-    provenance: Literal["human", "agent", "mixed"] = "mixed" if signals else "human"
-    if messages and agent_commits * 100 >= AGENT_PERCENT * len(messages):
+    history = _read_history(repo)
+    commits = len(history.messages)
+    agent_commits = _count_matching(_TRAILER, history.messages)
+    marked_commits = _count_matching(_MESSAGE_MARKER, history.messages)
+
+    signals = []
+    if agent_commits:
+        signals.append(f"agent_trailer:{agent_commits}/{commits}")
+    if marked_commits:
+        signals.append(f"generation_marker_in_commits:{marked_commits}/{commits}")
+    signals.extend(f"agent_config:{path}" for path in CONFIG_PATHS if _exists_exactly(repo / path))
+    signals.extend(f"generation_marker:{path}" for path in sorted(_marked_files(repo)))
+
+    provenance: Authorship = "human"
+    if commits and agent_commits * 100 >= AGENT_PERCENT * commits:
         provenance = "agent"
-    # These two say how little was seen, not who wrote it.
-    signals += ["no_git_history"] * (not messages) + ["shallow_git_history"] * shallow
+    elif signals:
+        provenance = "mixed"
+
+    # These two signals say how little was seen, not who wrote it.
+    if not commits:
+        signals.append("no_git_history")
+    if history.shallow:
+        signals.append("shallow_git_history")
     return Fingerprint(
         provenance=provenance,
-        commits=len(messages),
+        commits=commits,
         agent_commits=agent_commits,
         signals=tuple(signals),
-        digest=value_digest([provenance, len(messages), signals]),
+        digest=value_digest([provenance, commits, signals]),
     )
 
 
-def _history(repo: Path) -> tuple[list[str], bool]:
+def _count_matching(pattern: re.Pattern[str], messages: list[str]) -> int:
+    return sum(1 for message in messages if pattern.search(message))
+
+
+def _read_history(repo: Path) -> _History:
     try:
-        shallow, _, prefix = git(repo, "rev-parse", "--is-shallow-repository", "--show-prefix").partition(
-            b"\n"
-        )
-        # A folder inside another repository must not inherit that repository's whole history.
-        only_here = ["."] if prefix.strip() else []
-        log = git(
-            repo, "log", "-z", f"-{COMMITS}", "--format=%B", "--ignore-missing", "HEAD", "--", *only_here
-        )
+        answers = git(repo, "rev-parse", "--is-shallow-repository", "--show-prefix")
+        shallow, _, prefix = answers.partition(b"\n")
+        arguments = ["log", "-z", f"-{COMMITS}", "--format=%B", "--ignore-missing", "HEAD", "--"]
+        if prefix.strip():  # a folder inside a repository must not inherit that repository's whole history
+            arguments.append(".")
+        log = git(repo, *arguments)
     except GitFailed as error:
         if "not a git repository" in error.problem:
-            return [], False
+            return _History(messages=[])
         raise GitFailed(
-            f"Cannot read the history of {repo}: {error.problem}", "Check `git log` there."
+            f"Cannot read the history of {repo}: {error.problem}", "Check that `git log` works there."
         ) from error
-    return log.decode(errors="replace").split("\0")[:-1], shallow == b"true"
+    messages = log.decode(errors="replace").split("\0")[:-1]  # a NUL ends each message
+    return _History(messages, shallow=shallow == b"true")
 
 
-def _exists_exactly(repo: Path, path: str) -> bool:
-    # By listing, so that a file system that folds case gives the same answer as one that does not.
-    target = repo / path
-    return target.parent.is_dir() and target.name in os.listdir(target.parent)
+def _exists_exactly(path: Path) -> bool:
+    # The folder is listed, so that a file system that folds case answers like one that does not.
+    return path.parent.is_dir() and path.name in os.listdir(path.parent)
 
 
 def _marked_files(repo: Path) -> Iterator[str]:
     for folder, subfolders, names in os.walk(repo):
         subfolders[:] = set(subfolders) - _NOT_SOURCE
-        for path in (Path(folder, name) for name in names):
-            if path.is_file() and not path.is_symlink() and os.access(path, os.R_OK):
-                with path.open("rb") as file:
-                    if _FILE_MARKER.search(file.read(_HEAD_BYTES)):
-                        yield printable(path.relative_to(repo).as_posix())
+        for name in names:
+            path = Path(folder, name)
+            if _has_marker(path):
+                yield printable(path.relative_to(repo).as_posix())
+
+
+def _has_marker(path: Path) -> bool:
+    if not path.is_file() or path.is_symlink() or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    return bool(_FILE_MARKER.search(head))

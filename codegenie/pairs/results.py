@@ -1,17 +1,16 @@
-"""What `codegenie pairs --json` prints, and `pairs gate` reads."""
+"""The results that `codegenie pairs --json` prints, and that `pairs gate` reads."""
 
 from typing import Literal
 
 from pydantic import Field
 
 from codegenie.core.model import Fraction, Model
-from codegenie.pairs.models import Profile, Split, Tier
+from codegenie.pairs.models import VOCABULARY_VERSION, Profile, Split, Tier
 from codegenie.pairs.rubric.labels import Policy
-from codegenie.pairs.vocabulary import VERSION
 
 
 class Losses(Model):
-    """What stood between the corpus and a clean measurement."""
+    """Counts of what kept a measurement from being clean. docs/pairs.md defines each."""
 
     parse_failed_files: int = 0
     language_unsupported: int = 0
@@ -23,7 +22,7 @@ class Losses(Model):
 
 
 class PairOutcome(Model):
-    """One detector on both sides of one pair."""
+    """How one detector did on the two sides of one pair. Each reason reads `<side>:<failure mode>`."""
 
     pair: str
     digest: str
@@ -40,7 +39,7 @@ class PairOutcome(Model):
 
     @property
     def correct(self) -> bool:
-        """Flagged while vulnerable, and left alone once fixed."""
+        """Whether the detector flagged the vulnerable side, and left the fixed side alone."""
         return self.detected and self.leak_free
 
 
@@ -58,7 +57,7 @@ class Rate(Estimate):
 
 
 class Figures(Model):
-    """The scores over some pairs."""
+    """A detector's rates, and Youden's J, over a set of pairs."""
 
     pairs: int
     detected: Rate
@@ -68,7 +67,7 @@ class Figures(Model):
 
 
 class Scores(Figures):
-    """The full figures, and beside them those without known-limit pairs, if any pair is left."""
+    """The figures over a set of pairs. `achievable` leaves out known-limit pairs, and is None if all are."""
 
     achievable: Figures | None
 
@@ -110,17 +109,17 @@ class LeftOut(Model):
 
 
 class Rules(Model):
-    """When a side counts as detected, or as leaking."""
+    """The rules by which a side counts as detected, or as leaking."""
 
     min_recall: Fraction = 1.0
     policy: Policy = "silent"
 
 
 class Results(Model):
-    """Detectors side by side on one selection of pairs."""
+    """The results of one or more detectors on one selection of pairs."""
 
     kind: Literal["pairs"] = "pairs"
-    vocabulary: int = VERSION
+    vocabulary: int = VOCABULARY_VERSION
     rules: Rules
     detectors: tuple[Scored | Skipped, ...] = Field(min_length=1)
     left_out: tuple[LeftOut, ...] = ()

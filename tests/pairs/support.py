@@ -6,8 +6,9 @@ import subprocess
 import tomlkit
 
 from codegenie.eval import BenchScore
-from codegenie.pairs.aggregate import outcome, scores
+from codegenie.pairs.aggregate import outcome
 from codegenie.pairs.catalog import load_catalog
+from codegenie.pairs.figures import scores
 from codegenie.pairs.results import Losses, PairOutcome, Results, Rules, Scored
 from codegenie.pairs.rubric.judge import judge
 from codegenie.pairs.rubric.sarif import read_sarif

@@ -5,8 +5,8 @@ import pytest
 
 from codegenie.pairs.catalog import load_catalog, select
 from codegenie.pairs.gather import gather
+from codegenie.pairs.models import MECHANISMS
 from codegenie.pairs.rubric.labels import mentions
-from codegenie.pairs.vocabulary import MECHANISMS
 from codegenie.sandbox.assets import SHIPPED
 from tests.pairs.support import write
 

@@ -3,8 +3,8 @@ from math import comb
 import pytest
 
 from codegenie.core.score import reserved
-from codegenie.pairs.aggregate import figures, outcome, scores
-from codegenie.pairs.intervals import rate_interval, youden_interval
+from codegenie.pairs.aggregate import outcome
+from codegenie.pairs.figures import figures, rate_interval, scores, youden_interval
 from tests.pairs.support import FIXED, VULNERABLE, location, result, row, run, scored, sides
 
 SILENT = run()

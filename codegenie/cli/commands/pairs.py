@@ -1,13 +1,12 @@
 """`pairs`: score detectors on vulnerable and fixed pairs. Its subcommands are in pairs_tools."""
 
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Option
 
-from codegenie.cli.commands.pairs_tools import CorpusRoot, JsonOutput, group
+from codegenie.cli.commands.pairs_tools import CorpusRoot, JsonOutput, group, print_json
 from codegenie.cli.options import finite, spread
 from codegenie.cli.output import tell
 from codegenie.cli.recording import Recording, require_complete
@@ -26,19 +25,20 @@ _NO_MODEL = "it calls a model, and none is configured. Give --upstream URL, or -
 
 @dataclass
 class Scoring:
-    """Which detectors, on which pairs, by which rules."""
+    """The options that choose the detectors, the pairs and the scoring rules."""
 
     sut: Annotated[
         list[str] | None,
         Option(metavar="NAME|DIR", help="A detector; repeat it to compare. [default: all in pairs/suts]"),
     ] = None
-    slice: Annotated[str, Option(metavar="NAME|all", help="Only this catalog.")] = "all"
+    slice: Annotated[str, Option(metavar="NAME|all", help="Score only this slice.")] = "all"
     profile: Annotated[
         Literal["human", "agent", "mixed", "synthetic", "all"],
-        Option(case_sensitive=False, help="Only pairs of this provenance."),
+        Option(case_sensitive=False, help="Score only pairs of this provenance."),
     ] = "all"
     split: Annotated[
-        Literal["train", "holdout", "all"], Option(case_sensitive=False, help="Only pairs of this split.")
+        Literal["train", "holdout", "all"],
+        Option(case_sensitive=False, help="Score only pairs of this split."),
     ] = "all"
     pointers: Annotated[bool, Option("--pointers", help="Also download and score pointer pairs.")] = False
     policy: Annotated[
@@ -47,7 +47,13 @@ class Scoring:
     ] = "silent"
     min_recall: Annotated[
         float,
-        Option(min=0.001, max=1, callback=finite, metavar="SHARE", help="Of a pair's rows, to detect it."),
+        Option(
+            min=0.001,
+            max=1,
+            callback=finite,
+            metavar="SHARE",
+            help="The share of a pair's rows that a detector must match.",
+        ),
     ] = 1.0
     bench_root: CorpusRoot = None
 
@@ -57,7 +63,8 @@ class Scoring:
 def pairs(context: typer.Context, scoring: Scoring, recording: Recording, output: JsonOutput) -> None:
     """Score detectors on vulnerable and fixed pairs of code."""
     if context.invoked_subcommand:
-        return _refuse_options(context)
+        _refuse_options(context)
+        return
     from codegenie.benches.bench import load_bench
     from codegenie.pairs.aggregate import aggregate
     from codegenie.pairs.bench import materialise
@@ -73,23 +80,33 @@ def pairs(context: typer.Context, scoring: Scoring, recording: Recording, output
     suts = find_detectors(corpus, scoring.sut or (), [recording.cache_dir, recording.out])
     ready, left_out = gather(selected, pointers=scoring.pointers)
     bench = load_bench(materialise(ready, rules, recording.cache_dir))
-    skipped = [Skipped(sut=sut.ref.name, reason=_NO_MODEL) for sut in suts if _lacks_model(sut, recording)]
-    # The usual place for cassettes is the bench's folder, but this bench is only a copy in the cache.
-    recording.cassette_root = recording.cassette_root or own_corpus(scoring.bench_root) / "cassettes"
-    records = _record(bench, [sut for sut in suts if not _lacks_model(sut, recording)], recording, output)
+
+    runnable = []
+    skipped = []
+    for sut in suts:
+        if _lacks_model(sut, recording):
+            skipped.append(Skipped(sut=sut.ref.name, reason=_NO_MODEL))
+        else:
+            runnable.append(sut)
+    if recording.cassette_root is None:
+        # The usual place for cassettes is the bench's folder, but this bench is only a copy in the cache.
+        recording.cassette_root = own_corpus(scoring.bench_root) / "cassettes"
+    records = _run_detectors(bench, runnable, recording, output)
+
     scored = [aggregate(ready, record) for record in records]
     results = Results(rules=rules, detectors=(*scored, *skipped), left_out=tuple(left_out))
-    if not output.emitted(results):
+    if output.jsonl:
+        print_json(results)
+    else:
         print_results(results)
         if records:
             tell(f"`codegenie show RUN` explains each side. The scanned files are in {bench.folder}/cases.")
     for record in records:
         require_complete(record)
-    return None
 
 
 def _refuse_options(context: typer.Context) -> None:
-    """Options ahead of a subcommand belong to scoring, and would be silently ignored."""
+    """Refuse an option that stands before a subcommand. It belongs to scoring, and would be ignored."""
     for option in context.command.params:
         source = context.get_parameter_source(option.name or "")
         if source and source.name == "COMMANDLINE":
@@ -100,27 +117,32 @@ def _refuse_options(context: typer.Context) -> None:
 
 
 def _lacks_model(sut: "Sut", recording: Recording) -> bool:
-    return bool(
-        sut.config and sut.config.gateway and not recording.upstream and recording.gateway != "replay"
-    )
+    """Whether a detector calls a model while neither an upstream nor a replay could answer it."""
+    if sut.config is None or not sut.config.gateway:
+        return False
+    return not recording.upstream and recording.gateway != "replay"
 
 
-def _record(
+def _run_detectors(
     bench: "Bench", suts: "list[Sut]", recording: Recording, output: JsonOutput
 ) -> "list[BenchRunReport]":
-    """One chained run a detector, under one cost cap. An unfinished run is the last."""
+    """Run and record each detector, under one cost cap for all. An incomplete run ends the series."""
     from codegenie.report.terminal import progress
 
     records: list[BenchRunReport] = []
     with recording.open() as runner:
-        for sut in suts:  # a fault in the last detector should not wait for the first one's run
+        # Every run is planned first, so that a fault in the last detector is reported at once.
+        for sut in suts:
             runner.plan_for(bench, sut, caps=recording.caps())
         for sut in suts:
             plan = runner.plan_for(bench, sut, caps=recording.caps())
-            bar = nullcontext(lambda case: None) if output.jsonl else progress(sut.ref.name, len(plan.cases))
-            with bar as advance:
-                records.append(recording.record(runner, plan, advance))
-            runner.gateway = runner.gateway.after(records[-1].total_cost_usd)
-            if not records[-1].complete:
+            if output.jsonl:
+                record = recording.record(runner, plan)
+            else:
+                with progress(sut.ref.name, len(plan.cases)) as advance:
+                    record = recording.record(runner, plan, advance)
+            records.append(record)
+            runner.gateway = runner.gateway.after(record.total_cost_usd)
+            if not record.complete:
                 break
     return records

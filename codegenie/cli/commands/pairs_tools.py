@@ -1,4 +1,4 @@
-"""`pairs gate`, `pairs harvest` and `pairs provenance`."""
+"""The subcommands `pairs gate`, `pairs harvest` and `pairs provenance`."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,9 @@ from codegenie.report.text import visible
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-app = typer.Typer()  # nothing at the top level: the module `pairs` mounts the group
+    from codegenie.pairs.harvest.append import Harvested
+
+app = typer.Typer()  # this module adds no top-level command: pairs.py mounts the group
 group = typer.Typer(subcommand_metavar="[COMMAND [ARGS]...]")
 
 CorpusRoot = Annotated[
@@ -26,7 +28,7 @@ CorpusRoot = Annotated[
 
 @dataclass
 class JsonOutput(Output):
-    """How to print."""
+    """The output options of the `pairs` commands."""
 
     json: Annotated[bool, Option("--json", help="Print JSON, even on a terminal.")] = False
 
@@ -35,20 +37,20 @@ class JsonOutput(Output):
         """Whether stdout is for a program."""
         return self.json or super().jsonl
 
-    def emitted(self, result: "BaseModel") -> bool:
-        """Print a result as one line of JSON if a program is reading, and say whether that was so."""
-        from codegenie.report.jsonl import emit
 
-        if self.jsonl:
-            fields = result.model_dump(mode="json")
-            emit(fields.pop("kind"), fields)
-        return self.jsonl
+def print_json(result: "BaseModel") -> None:
+    """Print a result as one line of JSON, with its `kind` first."""
+    from codegenie.report.jsonl import emit
+
+    fields = result.model_dump(mode="json")
+    kind = fields.pop("kind")
+    emit(kind, fields)
 
 
 @command(group)
 def gate(
     baseline: Annotated[Path, Argument(help="What `pairs --json` printed before a change.")],
-    candidate: Annotated[Path, Argument(help="The same after it.")],
+    candidate: Annotated[Path, Argument(help="What it printed after the change.")],
     output: JsonOutput,
     tolerance: Annotated[
         float, Option(min=0, max=2, callback=finite, metavar="DROP", help="The largest drop to accept.")
@@ -59,12 +61,18 @@ def gate(
     from codegenie.pairs.tables import print_decision
 
     decision = gating.gate(gating.read_results(baseline), gating.read_results(candidate), tolerance)
-    if not output.emitted(decision):
+    if output.jsonl:
+        print_json(decision)
+    else:
         print_decision(decision)
     if all(check.status == "ungated" for check in decision.profiles):
         tell("No profile has enough gating pairs, so this gate could not have rejected anything.")
-    if not decision.accepted:
-        raise Exit(Code.BAR_NOT_MET, f"Rejected: {', '.join(decision.reasons)}" if output.jsonl else "")
+    if decision.accepted:
+        return
+    message = ""  # on a terminal, the table has already said why
+    if output.jsonl:
+        message = f"Rejected: {', '.join(decision.reasons)}"
+    raise Exit(Code.BAR_NOT_MET, message)
 
 
 @command(group)
@@ -78,17 +86,23 @@ def harvest(
     from codegenie.pairs.detectors import own_corpus
     from codegenie.pairs.harvest import append
 
-    for done in append.harvest(recipes, own_corpus(bench_root), slice):
-        if not output.emitted(done):
-            where = "".join(f", {side} lines {first}-{last}" for side, (first, last) in done.lines.items())
-            what = f"added to {done.catalog}: {done.function or 'no single function'}{where}"
-            print(
-                visible(f"{done.id}: {what if done.added else f'already in {done.catalog}, left as it is'}")
-            )
-        if done.unchanged:
-            tell(
-                f"{done.id}: the fix changes nothing in those lines. Check the recipe, or give a known_limit."
-            )
+    for harvested in append.harvest(recipes, own_corpus(bench_root), slice):
+        if output.jsonl:
+            print_json(harvested)
+        else:
+            print(visible(_describe_harvested(harvested)))
+        if harvested.unchanged:
+            advice = "Check the recipe, or give a known_limit."
+            tell(f"{harvested.id}: the fix changes nothing in those lines. {advice}")
+
+
+def _describe_harvested(harvested: "Harvested") -> str:
+    if not harvested.added:
+        return f"{harvested.id}: already in {harvested.catalog}, left as it is"
+    details = [harvested.function or "no single function"]
+    for side, (first, last) in harvested.lines.items():
+        details.append(f"{side} lines {first}-{last}")
+    return f"{harvested.id}: added to {harvested.catalog}: {', '.join(details)}"
 
 
 @command(group)
@@ -97,10 +111,10 @@ def provenance(repo: Annotated[Path, Argument(help="A working tree.")], output: 
     from codegenie.pairs.provenance import fingerprint
 
     found = fingerprint(repo)
-    if not output.emitted(found):
-        print(
-            f"{found.provenance}: {found.agent_commits} of {found.commits} commits carry an agent's trailer"
-        )
-        print(
-            visible("\n".join([*(f"  {signal}" for signal in found.signals), f"fingerprint {found.digest}"]))
-        )
+    if output.jsonl:
+        print_json(found)
+        return
+    print(f"{found.provenance}: {found.agent_commits} of {found.commits} commits carry an agent's trailer")
+    for signal in found.signals:
+        print(visible(f"  {signal}"))
+    print(f"fingerprint {found.digest}")

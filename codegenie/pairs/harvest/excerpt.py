@@ -1,23 +1,23 @@
 """Cut a file down to some functions and what they need. Every line keeps its upstream number."""
 
-from __future__ import annotations
-
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import takewhile
-from typing import TYPE_CHECKING
 
 from codegenie.pairs.functions import Function, definitions, with_decorators
-from codegenie.pairs.syntax import ancestors, language_of, parse, text, walk
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from codegenie.pairs.syntax import Node, language_of, parse, walk
 
 _WORD = re.compile(rb"[\w$]+")
+_LINE_BREAK = re.compile(rb"\r?\n|\r\Z")
 _LINE_END = re.compile(rb" ?(?:[\r\n]|\Z)")
-_CALLED_UNNAMED = {"__init__", "__new__", "__post_init__", "constructor"}
-# What a definition is part of, up to the whole statement: `export const f = () => {};`
+_NOTICE = re.compile(r"copyright|licen[cs]e|\A#!|coding[:=]", re.IGNORECASE)
+_VERSION = re.compile(rb"__version__ *=")
+# Code calls these methods by the name of their class.
+_CONSTRUCTORS = {"__init__", "__new__", "__post_init__", "constructor"}
+# The nodes between a definition and its whole statement, as in `export const f = () => {};`.
 _STATEMENTS = {"export_statement", "lexical_declaration", "variable_declaration", "expression_statement"}
+# The nodes from which one statement can be removed.
 _BODIES = {
     "module",
     "block",
@@ -30,119 +30,171 @@ _BODIES = {
     "preproc_ifdef",
     "preproc_else",
 }
-_NOTICE = re.compile(r"copyright|licen[cs]e|\A#!|coding[:=]", re.IGNORECASE)
 
 
 def without_tells(path: str, source: bytes) -> bytes:
     """Drop comments, docstrings and `__version__`, which often announce a fix. Licence notices stay."""
-    if not (root := parse(path, source)):
+    root = parse(path, source)
+    if root is None:
         return source
     header = list(takewhile(_is_prose, root.children))
-    notices = {node.type for node in header if _NOTICE.search(text(node))}
-    kept = {node for node in header if node.type in notices}  # a notice may be many one-line comments
-    tells = (node for node in walk(root) if _is_prose(node) or _is_version(node))
-    return _erase(path, source, (node for node in tells if node not in kept))
+    # A notice may be many one-line comments, so all of the header's nodes of that type stay.
+    notice_types = {node.type for node in header if _NOTICE.search(node.text)}
+    notices = {node for node in header if node.type in notice_types}
+    tells = {node for node in walk(root) if _is_prose(node) or _sets_version(node, source)}
+    return _erase(path, source, tells - notices)
 
 
 def _is_prose(node: Node) -> bool:
+    """Whether a node is a comment, or a Python string that stands alone, as a docstring does."""
     if node.type in ("comment", "line_comment", "block_comment"):
         return True
-    in_python = node.parent is not None and node.parent.type in ("module", "block")
-    return in_python and node.type == "expression_statement" and [n.type for n in node.children] == ["string"]
+    if node.type != "expression_statement" or node.parent_type not in ("module", "block"):
+        return False
+    return [child.type for child in node.children] == ["string"]
 
 
-def _is_version(node: Node) -> bool:
-    return node.type == "expression_statement" and re.match(r"__version__ *=", text(node)) is not None
+def _sets_version(node: Node, source: bytes) -> bool:
+    if node.type != "expression_statement":
+        return False
+    return bool(_VERSION.match(source, node.start_byte, node.end_byte))
 
 
 def excerpt(path: str, source: bytes, wanted: list[range]) -> bytes:
     """Keep imports, declarations, the functions on the wanted lines, and every function that those name."""
+    wanted_lines: set[int] = set()
+    for span in set(wanted):
+        wanted_lines.update(span)
     root = parse(path, source)
     if root is None:
-        lines = enumerate(source.split(b"\n"), start=1)
-        return _ended(b"\n".join(line * any(n in span for span in wanted) for n, line in lines))
-    functions = _outermost(definitions(path, root))
-    spare = {
-        statement: function
-        for function in functions
-        if (statement := _statement(function)) and not any(overlap(function.lines, span) for span in wanted)
-    }
+        return _with_one_newline(_only_lines(source, wanted_lines))
+
+    spare: dict[Node, Function] = {}  # the functions that could go, by the statement that would be erased
+    staying: list[Function] = []
+    for function in _outermost(root, definitions(path, root)):
+        statement = _removable_statement(function)
+        if statement is not None and wanted_lines.isdisjoint(function.lines):
+            spare[statement] = function
+        else:
+            staying.append(function)
+
     # In C a prototype is enough, so only the functions that stay count as callers. Elsewhere a table
     # such as `handlers = {"get": fetch}` needs the definition too.
     if language_of(path) in ("c", "cpp"):
-        callers = b" ".join(f.node.text or b"" for f in functions if f not in spare.values())
+        callers = b" ".join(function.node.source for function in staying)
     else:
         callers = _erase(path, source, spare)
-    words = _words(callers)
-    while needed := [statement for statement, function in spare.items() if _needed(function, words)]:
-        for statement in needed:
-            words |= _words(spare.pop(statement).node.text or b"")
-    return _ended(_erase(path, source, spare))
+    unneeded = _never_mentioned(spare, callers)
+    return _with_one_newline(_erase(path, source, unneeded))
 
 
-def overlap(one: range, other: range) -> bool:
-    """Whether two ranges of lines share one."""
-    return max(one.start, other.start) < min(one.stop, other.stop)
+def _only_lines(source: bytes, wanted_lines: set[int]) -> bytes:
+    lines = source.split(b"\n")
+    for index in range(len(lines)):
+        if index + 1 not in wanted_lines:
+            lines[index] = b""
+    return b"\n".join(lines)
 
 
-def _words(source: bytes) -> set[str]:
-    return {word.decode() for word in _WORD.findall(source)}
+def _never_mentioned(spare: dict[Node, Function], callers: bytes) -> set[Node]:
+    """Return the spare statements that `callers` does not name, directly or by way of another function."""
+    called_by_word: defaultdict[str, list[Node]] = defaultdict(list)
+    for statement, function in spare.items():
+        *scope, name = function.name
+        called_by_word[name].append(statement)
+        if name in _CONSTRUCTORS and scope:
+            called_by_word[scope[-1]].append(statement)
+
+    unmentioned = set(spare)
+    unread = [callers]
+    while unread:
+        for word in _WORD.findall(unread.pop()):
+            for statement in called_by_word.pop(word.decode(), []):
+                if statement in unmentioned:
+                    unmentioned.remove(statement)
+                    unread.append(spare[statement].node.source)
+    return unmentioned
 
 
-def _needed(function: Function, words: set[str]) -> bool:
-    *scope, name = function.name
-    return name in words or (name in _CALLED_UNNAMED and bool(scope) and scope[-1] in words)
+def _outermost(root: Node, functions: list[Function]) -> list[Function]:
+    """Return the functions that lie in no other function. Those that share one definition count once."""
+    by_node = {function.node: function for function in functions}
+    outermost = []
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if node in by_node:
+            outermost.append(by_node[node])
+        else:
+            pending.extend(reversed(node.children))
+    return outermost
 
 
-def _outermost(functions: list[Function]) -> list[Function]:
-    nodes = {function.node for function in functions}
-    return [function for function in functions if nodes.isdisjoint(ancestors(function.node))]
-
-
-def _statement(function: Function) -> Node | None:
-    """The node to erase, or None when the function is one item of a list and cannot go alone."""
+def _removable_statement(function: Function) -> Node | None:
+    """Return the node to erase, or None when the function is one item of a list and cannot go alone."""
     node = function.node
-    while (parent := node.parent) and parent.type in _STATEMENTS and parent.named_child_count == 1:
-        node = parent
-    # A TypeScript function's overloads stand beside it, and would be left behind.
-    before = node.prev_named_sibling
-    alone = before is None or before.type not in ("method_signature", "function_signature")
-    return node if alone and parent and parent.type in _BODIES else None
+    while node.parent is not None and node.parent.type in _STATEMENTS and node.parent.named_child_count == 1:
+        node = node.parent
+    if node.parent_type not in _BODIES:
+        return None
+    # A TypeScript function's overloads stand before it, and would be left behind.
+    before = node.previous_named_sibling
+    if before is not None and before.type in ("method_signature", "function_signature"):
+        return None
+    return node
 
 
 def _erase(path: str, source: bytes, nodes: Iterable[Node]) -> bytes:
-    """Remove nodes but not their line breaks."""
-    doomed = {part for node in nodes for part in ([node] if _is_prose(node) else with_decorators(node))}
-    python = language_of(path) == "python"
-    pieces, at = [], 0
-    for node in sorted(doomed, key=lambda node: node.start_byte):
-        if node.start_byte < at:
+    """Remove nodes, and a definition's decorators, from the source. Their line breaks stay."""
+    erased: set[Node] = set()
+    for node in nodes:
+        if _is_prose(node):
+            erased.add(node)
+        else:
+            erased.update(with_decorators(node))
+
+    is_python = language_of(path) == "python"
+    pieces = []
+    position = 0
+    for node in sorted(erased, key=lambda node: node.start_byte):
+        if node.start_byte < position:  # it lies inside a node that is already erased
             continue
-        stand_in = _stand_in(node, doomed, python)
-        ends_line = _LINE_END.match(stand_in + source[node.end_byte : node.end_byte + 1])
-        before = source[at : node.start_byte]
-        pieces += [before.rstrip(b" \t"), stand_in.lstrip(b" ")] if ends_line else [before, stand_in]
-        at = node.end_byte
-    return b"".join([*pieces, source[at:]])
+        kept = source[position : node.start_byte]
+        stand_in = _stand_in(node, erased, is_python=is_python)
+        next_byte = source[node.end_byte : node.end_byte + 1]
+        if _LINE_END.match(stand_in + next_byte):  # trailing blanks would show where a comment was
+            kept = kept.rstrip(b" \t")
+            stand_in = stand_in.lstrip(b" ")
+        pieces += [kept, stand_in]
+        position = node.end_byte
+    pieces.append(source[position:])
+    return b"".join(pieces)
 
 
-def _stand_in(node: Node, doomed: set[Node], python: bool) -> bytes:
-    breaks = b"".join(re.findall(rb"\r?\n|\r\Z", node.text or b""))
-    if python and node.next_sibling and node.next_sibling.type == ";":
-        return b"(" + breaks + b")"
-    if python and _empties_block(node, doomed):
-        return b"pass" + breaks
-    if node.parent and node.parent.type in ("preproc_def", "preproc_function_def"):
-        return b" " + re.sub(rb"\r?\n", rb"\\\g<0>", breaks)  # the macro goes on after its comment
-    return breaks or b" "  # `int/**/x` is two words
+def _stand_in(node: Node, erased: set[Node], *, is_python: bool) -> bytes:
+    """Return what replaces an erased node, so that the code still parses and its lines keep their numbers."""
+    line_breaks = b"".join(_LINE_BREAK.findall(node.source))
+    if is_python and node.next_sibling is not None and node.next_sibling.type == ";":
+        return b"(" + line_breaks + b")"
+    if is_python and _starts_emptied_block(node, erased):
+        return b"pass" + line_breaks
+    if node.parent_type in ("preproc_def", "preproc_function_def"):
+        return b" " + re.sub(rb"\r?\n", rb"\\\g<0>", line_breaks)  # the macro goes on after its comment
+    return line_breaks or b" "  # `int/**/x` is two words
 
 
-def _empties_block(node: Node, doomed: set[Node]) -> bool:
-    if not node.parent or node.parent.type != "block":
+def _starts_emptied_block(node: Node, erased: set[Node]) -> bool:
+    """Whether a node is the first statement of a Python block whose statements are all erased."""
+    block = node.parent
+    if block is None or block.type != "block" or node.type == "comment":
         return False
-    statements = [child for child in node.parent.named_children if child.type != "comment"]
-    return statements[:1] == [node] and doomed.issuperset(statements)
+    before = node.previous_named_sibling
+    while before is not None and before.type == "comment":
+        before = before.previous_named_sibling
+    if before is not None:
+        return False
+    return all(child in erased or child.type == "comment" for child in block.named_children)
 
 
-def _ended(source: bytes) -> bytes:
+def _with_one_newline(source: bytes) -> bytes:
     return source.rstrip() + b"\n"

@@ -1,11 +1,12 @@
-"""Fetch a recipe's file from two commits or two wheels. Downloads stay in the user's cache."""
+"""Fetch a recipe's file from two commits or from two wheels. Downloads stay in the user's cache."""
 
 import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
@@ -13,56 +14,82 @@ from filelock import FileLock
 from codegenie.benches.git import GitFailed, git
 from codegenie.core.errors import CodegenieError
 from codegenie.core.tree import digest_of
-from codegenie.pairs.models import SIDES, Recipe
+from codegenie.pairs.models import Recipe
 from codegenie.pairs.rubric.labels import SideName
 from codegenie.pairs.syntax import MAX_SOURCE_BYTES
 from codegenie.sandbox.assets import user_cache
 from codegenie.sandbox.wheels import Wheels
 
-COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_FULL_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _REMOTE = re.compile(r"\w[\w+.-]*://|[\w.-]+@[\w.-]+:")
+_MIRRORED_REFS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "+HEAD:refs/heads/upstream-head")
 
 
 class FetchFailed(CodegenieError):
-    """The upstream code could not be had."""
+    """The upstream code could not be fetched."""
+
+
+@dataclass(frozen=True)
+class Fetched:
+    """A recipe's file on each side, and the recipe with its commits as full hashes."""
+
+    pinned_recipe: Recipe
+    sources: Mapping[SideName, bytes]
 
 
 def is_remote(repo: str) -> bool:
     """Whether a recipe's `repo` is an address rather than a folder."""
-    return _REMOTE.match(repo) is not None
+    return bool(_REMOTE.match(repo))
+
+
+def is_full_hash(version: str) -> bool:
+    """Whether a version is a commit's full hash, which cannot come to mean another commit."""
+    return bool(_FULL_HASH.fullmatch(version))
 
 
 class Upstream:
-    """The sources of recipes. Nothing that is fetched is run or unpacked."""
+    """Fetches the code that recipes point to. Nothing that it fetches is run or unpacked."""
 
     def __init__(self) -> None:
         self._wheels = Wheels()
 
     def prefetch(self, recipes: Iterable[Recipe]) -> None:
-        """Download many wheels with few runs of pip. `fetch` later finds out which ones failed."""
-        pins = [pin for recipe in recipes if not recipe.repo for pin in (recipe.vulnerable, recipe.fixed)]
+        """Download many wheels with few runs of pip. `fetch` later reports each wheel that failed."""
+        pins = []
+        for recipe in recipes:
+            if recipe.repo is None:
+                pins += [recipe.vulnerable, recipe.fixed]
         with suppress(CodegenieError):
             self._wheels.fetch(pins, None)
 
-    def fetch(self, recipe: Recipe, base: Path) -> tuple[Recipe, dict[SideName, bytes]]:
-        """The recipe with its commits pinned, and its file on each side. A local repo is below `base`."""
-        paths = dict(zip(SIDES, (recipe.path, recipe.fixed_path or recipe.path), strict=True))
-        versions = dict(zip(SIDES, (recipe.vulnerable, recipe.fixed), strict=True))
+    def fetch(self, recipe: Recipe, base: Path) -> Fetched:
+        """Fetch both versions of a recipe's file. The path of a local repository is relative to `base`."""
+        fixed_path = recipe.fixed_path or recipe.path
         if recipe.repo is None:
-            return recipe, {side: self._from_wheel(versions[side], paths[side]) for side in SIDES}
+            vulnerable = self._read_from_wheel(recipe.vulnerable, recipe.path)
+            fixed = self._read_from_wheel(recipe.fixed, fixed_path)
+            return Fetched(recipe, {"vulnerable": vulnerable, "fixed": fixed})
         try:
-            repo = _mirror(recipe.repo, versions.values()) if is_remote(recipe.repo) else base / recipe.repo
-            commits = {str(side): _commit(repo, versions[side]) for side in SIDES}
-            sources = {side: _from_commit(repo, commits[side], paths[side]) for side in SIDES}
+            repo = base / recipe.repo
+            if is_remote(recipe.repo):
+                repo = _mirror(recipe.repo, [recipe.vulnerable, recipe.fixed])
+            vulnerable_commit = _full_hash(repo, recipe.vulnerable)
+            fixed_commit = _full_hash(repo, recipe.fixed)
+            vulnerable = _read_from_commit(repo, vulnerable_commit, recipe.path)
+            fixed = _read_from_commit(repo, fixed_commit, fixed_path)
         except GitFailed as error:
-            raise FetchFailed(f"{recipe.repo}: {error.problem}", "Check repo, commits and path.") from error
-        return recipe.model_copy(update=commits), sources
+            raise FetchFailed(
+                f"{recipe.repo}: {error.problem}", "Check the recipe's repo, commits and path."
+            ) from error
+        pinned = recipe.model_copy(update={"vulnerable": vulnerable_commit, "fixed": fixed_commit})
+        return Fetched(pinned, {"vulnerable": vulnerable, "fixed": fixed})
 
-    def _from_wheel(self, pin: str, path: str) -> bytes:
+    def _read_from_wheel(self, pin: str, path: str) -> bytes:
         try:
-            [(name, wheel)] = self._wheels.fetch([pin], None).items()
+            wheels = self._wheels.fetch([pin], None)
         except CodegenieError as error:
             raise FetchFailed(error.problem, error.remedy) from error
+        [(name, wheel)] = wheels.items()
         try:
             with zipfile.ZipFile(io.BytesIO(wheel.read())) as archive:
                 _check_size(path, archive.getinfo(path).file_size)
@@ -72,40 +99,40 @@ class Upstream:
 
 
 def _mirror(address: str, versions: Iterable[str]) -> Path:
-    """A bare copy of a remote repository, brought up to date unless it has the pinned commits."""
+    """Return a bare copy of a remote repository. It is updated unless it has every version, pinned."""
     folder = user_cache() / "pairs" / "git" / digest_of(address.encode())[-32:]
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
         git(folder, "init", "--quiet", "--bare")
-        if not all(COMMIT.fullmatch(version) and _has(folder, version) for version in versions):
-            refs = [
-                "+refs/heads/*:refs/heads/*",
-                "+refs/tags/*:refs/tags/*",
-                "+HEAD:refs/heads/upstream-head",
-            ]
-            git(folder, "fetch", "--quiet", "--", address, *refs)
+        if not all(_has_pinned_commit(folder, version) for version in versions):
+            git(folder, "fetch", "--quiet", "--", address, *_MIRRORED_REFS)
             git(folder, "symbolic-ref", "HEAD", "refs/heads/upstream-head")
     return folder
 
 
-def _has(repo: Path, commit: str) -> bool:
-    with suppress(GitFailed):
-        return bool(_commit(repo, commit))
-    return False
-
-
-def _commit(repo: Path, version: str) -> str:
+def _has_pinned_commit(repo: Path, version: str) -> bool:
+    if not is_full_hash(version):
+        return False
     try:
-        return (
-            git(repo, "rev-parse", "--verify", "--end-of-options", f"{version}^{{commit}}").decode().strip()
-        )
+        _full_hash(repo, version)
+    except GitFailed:
+        return False
+    return True
+
+
+def _full_hash(repo: Path, version: str) -> str:
+    try:
+        output = git(repo, "rev-parse", "--verify", "--end-of-options", f"{version}^{{commit}}")
     except GitFailed as error:
         raise GitFailed(f"cannot find the commit {version} ({error.problem}).") from error
+    return output.decode().strip()
 
 
-def _from_commit(repo: Path, commit: str, path: str) -> bytes:
-    _check_size(path, int(git(repo, "cat-file", "-s", f"{commit}:{path}")))
-    return git(repo, "cat-file", "blob", f"{commit}:{path}")
+def _read_from_commit(repo: Path, commit: str, path: str) -> bytes:
+    blob = f"{commit}:{path}"
+    size = int(git(repo, "cat-file", "-s", blob))
+    _check_size(path, size)
+    return git(repo, "cat-file", "blob", blob)
 
 
 def _check_size(path: str, size: int) -> None:

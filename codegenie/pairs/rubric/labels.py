@@ -1,4 +1,4 @@
-"""What the host works out about one side before the run, and how a finding is held against it."""
+"""One side's labels, which the host resolves before the run, and the rules by which a finding matches."""
 
 import re
 from collections.abc import Mapping
@@ -20,8 +20,10 @@ class Span(BaseModel, frozen=True):
     last: int
 
     def holds(self, place: Place) -> bool:
-        """Whether a finding starts here. One that covers the whole file does not point at a function."""
-        return place.path == self.path and bool(place.lines) and self.first <= place.lines[0] <= self.last
+        """Whether a place starts in these lines. A place with no lines points at no function."""
+        if place.path != self.path or not place.lines:
+            return False
+        return self.first <= place.lines[0] <= self.last
 
 
 class Target(BaseModel, frozen=True):
@@ -38,25 +40,40 @@ class Target(BaseModel, frozen=True):
         """Whether the row names a function that this side does not define."""
         return self.function is not None and not self.spans
 
-    def inside(self, finding: ScanFinding) -> list[Place]:
-        """The finding's places that lie in the row's function."""
-        return [place for place in finding.places if any(span.holds(place) for span in self.spans)]
+    def places_inside(self, finding: ScanFinding) -> list[Place]:
+        """Return the finding's places that start in the row's function."""
+        return [place for place in finding.places if self._spans_holding(place)]
 
     def matches(self, finding: ScanFinding, files: Mapping[str, bytes]) -> bool:
-        """Inside a named function by rule id, sink or CWE; with no function, by rule id or sink."""
-        places = self.inside(finding) if self.function else finding.places
+        """Whether a finding reports this row's flaw.
+
+        If the row names a function, the finding must lie in it, and match by rule id, CWE or sink.
+        Otherwise the finding may lie anywhere, and must match by rule id or sink.
+        """
+        places = list(finding.places)
+        if self.function:
+            places = self.places_inside(finding)
         if not places:
             return False
-        if finding.rule_ids.intersection(self.rule_ids) or (self.function and self.cwe in finding.cwes):
+        if finding.rule_ids.intersection(self.rule_ids):
             return True
-        return any(self._at_sink(place, files[place.path]) for place in places)
+        if self.function and self.cwe in finding.cwes:
+            return True
+        return any(self._covers_sink(place, files[place.path]) for place in places)
 
-    def _at_sink(self, place: Place, source: bytes) -> bool:
-        # The lines come from our copy of the file: a detector's own snippet is only a claim.
+    def _spans_holding(self, place: Place) -> list[Span]:
+        return [span for span in self.spans if span.holds(place)]
+
+    def _covers_sink(self, place: Place, source: bytes) -> bool:
+        """Whether a place's lines hold the sink. They are read from our copy: a snippet is only a claim."""
         if not self.sink or not place.lines:
             return False
-        last = min(place.lines[-1], max((s.last for s in self.spans if s.holds(place)), default=len(source)))
-        return mentions(b"\n".join(source.split(b"\n")[place.lines[0] - 1 : last]), self.sink)
+        first, last = place.lines[0], place.lines[-1]
+        spans = self._spans_holding(place)
+        if spans:  # lines past the end of the function do not count
+            last = min(last, max(span.last for span in spans))
+        covered = source.split(b"\n")[first - 1 : last]
+        return mentions(b"\n".join(covered), self.sink)
 
 
 class SideLabels(BaseModel, frozen=True):
@@ -72,6 +89,9 @@ class SideLabels(BaseModel, frozen=True):
 
 def mentions(source: bytes, sink: str) -> bool:
     """Whether the source holds the sink as a whole name: `eval` is not in `literal_eval`."""
-    before = r"(?<![\w$])" if re.match(r"\w", sink) else ""
-    after = r"(?![\w$])" if re.search(r"\w$", sink) else ""
-    return re.search(before + re.escape(sink) + after, source.decode(errors="replace")) is not None
+    pattern = re.escape(sink)
+    if re.match(r"\w", sink):
+        pattern = r"(?<![\w$])" + pattern
+    if re.search(r"\w$", sink):
+        pattern += r"(?![\w$])"
+    return bool(re.search(pattern, source.decode(errors="replace")))

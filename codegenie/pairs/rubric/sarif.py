@@ -11,8 +11,10 @@ from .references import cwes_of, file_of, rule_of
 from .schema import Location, Log, Notification, Region, Result, Run
 
 MAX_BYTES = 16 * 2**20
-# Tools that report an unreadable file as a result or a warning (ruff, semgrep, pylint) use these ids.
-_UNREAD = re.compile(r"invalid-syntax|(syntax|pars(e|ing)|lexical)[-_ ]?error|timeout|E999", re.IGNORECASE)
+# Some tools (ruff, semgrep, pylint) report an unreadable file as a result or a warning, under these ids.
+_UNREADABLE = re.compile(
+    r"invalid-syntax|(syntax|pars(e|ing)|lexical)[-_ ]?error|timeout|E999", re.IGNORECASE
+)
 
 
 class MalformedSarif(ValueError):
@@ -21,7 +23,7 @@ class MalformedSarif(ValueError):
 
 @dataclass(frozen=True)
 class Place:
-    """Lines of a scanned file. A location with no region has none."""
+    """Some lines of a scanned file. `lines` is empty when the location gives no region."""
 
     path: str
     lines: range
@@ -39,7 +41,7 @@ class ScanFinding:
 
 @dataclass
 class Scan:
-    """All the runs of one log, and every sign that the detector did not read the whole side."""
+    """The findings of all runs in one log, and every sign that the detector did not read the whole side."""
 
     findings: list[ScanFinding] = field(default_factory=list)
     parse_failed: set[str] = field(default_factory=set)
@@ -53,13 +55,15 @@ def read_sarif(data: bytes, files: Mapping[str, bytes]) -> Scan:
         raise MalformedSarif(f"larger than {MAX_BYTES // 2**20} MiB")
     scan = Scan()
     try:
-        for run in Log.model_validate(json.loads(data)).runs:
+        log = Log.model_validate(json.loads(data))
+        for run in log.runs:
             _read_invocations(run, files, scan)
             for result in run.results:
                 _read_result(run, result, files, scan)
     except ValidationError as error:
         first = error.errors()[0]
-        raise MalformedSarif(f"{'.'.join(map(str, first['loc'])) or 'log'}: {first['msg']}") from error
+        location = ".".join(str(part) for part in first["loc"]) or "log"
+        raise MalformedSarif(f"{location}: {first['msg']}") from error
     except (ValueError, RecursionError) as error:
         raise MalformedSarif(str(error)) from error
     return scan
@@ -67,51 +71,70 @@ def read_sarif(data: bytes, files: Mapping[str, bytes]) -> Scan:
 
 def _read_invocations(run: Run, files: Mapping[str, bytes], scan: Scan) -> None:
     for invocation in run.invocations:
-        scan.failed |= not invocation.execution_successful
+        if not invocation.execution_successful:
+            scan.failed = True
         for note in invocation.tool_execution_notifications + invocation.tool_configuration_notifications:
             _read_notification(run, note, files, scan)
 
 
 def _read_notification(run: Run, note: Notification, files: Mapping[str, bytes], scan: Scan) -> None:
-    topic = note.descriptor.id if note.descriptor else ""
-    paths = {place.path for place in _places(run, note.locations, files)}
+    topic = ""
+    if note.descriptor is not None:
+        topic = note.descriptor.id
+    places = tuple(_places(run, note.locations, files))
+    is_error = note.level == "error"
     if topic == "language_unsupported":
         scan.language_unsupported = True
-    elif _UNREAD.fullmatch(topic) or (note.level == "error" and paths):
-        scan.parse_failed |= paths or set(files)
-    elif note.level == "error":
+    elif _UNREADABLE.fullmatch(topic) or (is_error and places):
+        _mark_unparsed(places, files, scan)
+    elif is_error:
         scan.failed = True
 
 
 def _read_result(run: Run, result: Result, files: Mapping[str, bytes], scan: Scan) -> None:
     rule = rule_of(run, result)
     places = tuple(_places(run, result.locations, files))
+    if _UNREADABLE.fullmatch(rule.id):
+        _mark_unparsed(places, files, scan)
+        return
     statuses = {suppression.status for suppression in result.suppressions}
-    stands = statuses != {"accepted"} and result.baseline_state != "absent"
-    if _UNREAD.fullmatch(rule.id):
-        scan.parse_failed |= {place.path for place in places} or set(files)
-    elif stands and result.kind in ("fail", "review", "open"):
-        # A hierarchical id such as "CA5350/md5" also answers to its rule's.
-        ids = {rule.id, result.rule_id, result.rule_id.rpartition("/")[0]} - {""}
-        proposal = result.kind != "fail" or "underReview" in statuses
-        scan.findings.append(ScanFinding(frozenset(ids), cwes_of(run, result, rule), places, proposal))
+    suppressed = statuses == {"accepted"}
+    claims_a_flaw = result.kind in ("fail", "review", "open") and result.baseline_state != "absent"
+    if suppressed or not claims_a_flaw:
+        return
+    # A hierarchical id such as "CA5350/md5" also answers to the id of its parent rule.
+    parent_id, _, _ = result.rule_id.rpartition("/")
+    rule_ids = frozenset({rule.id, result.rule_id, parent_id} - {""})
+    proposal = result.kind != "fail" or "underReview" in statuses
+    scan.findings.append(ScanFinding(rule_ids, cwes_of(run, result, rule), places, proposal))
+
+
+def _mark_unparsed(places: tuple[Place, ...], files: Mapping[str, bytes], scan: Scan) -> None:
+    """Note the files that the detector could not parse. If it names no scanned file, it could be any."""
+    if places:
+        scan.parse_failed.update(place.path for place in places)
+    else:
+        scan.parse_failed.update(files)
 
 
 def _places(run: Run, locations: list[Location], files: Mapping[str, bytes]) -> Iterator[Place]:
-    for physical in (location.physical_location for location in locations):
-        if (
-            physical
-            and physical.artifact_location
-            and (path := file_of(run, physical.artifact_location, files))
-        ):
+    """Yield the locations that lie in a scanned file."""
+    for location in locations:
+        physical = location.physical_location
+        if physical is None or physical.artifact_location is None:
+            continue
+        path = file_of(run, physical.artifact_location, files)
+        if path:
             yield Place(path, _lines(physical.region or Region(), files[path]))
 
 
 def _lines(region: Region, source: bytes) -> range:
     if region.start_line:
-        return range(region.start_line, max(region.start_line, region.end_line or 0) + 1)
+        last = max(region.start_line, region.end_line or 0)
+        return range(region.start_line, last + 1)
     if region.char_offset >= 0:
-        line = source.decode(errors="replace")[: region.char_offset].count("\n") + 1
+        text = source.decode(errors="replace")
+        line = text[: region.char_offset].count("\n") + 1
     elif region.byte_offset >= 0:
         line = source[: region.byte_offset].count(b"\n") + 1
     else:

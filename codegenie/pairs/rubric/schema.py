@@ -16,20 +16,28 @@ class _Object(BaseModel):
     @classmethod
     def _drop_nulls(cls, data: Any) -> Any:
         # Many serialisers write null for a property that is absent.
-        return {k: v for k, v in data.items() if v is not None} if isinstance(data, dict) else data
+        if not isinstance(data, dict):
+            return data
+        return {name: value for name, value in data.items() if value is not None}
 
 
 class ArtifactLocation(_Object):
+    """A file, given by its URI or by its index among the run's artifacts."""
+
     uri: str | None = None
     uri_base_id: str = ""
     index: Index = -1
 
 
 class Artifact(_Object):
+    """A file that a run lists."""
+
     location: ArtifactLocation | None = None
 
 
 class Region(_Object):
+    """A part of a file, given by lines or by an offset."""
+
     start_line: Line | None = None
     end_line: Line | None = None
     char_offset: Index = -1
@@ -37,21 +45,29 @@ class Region(_Object):
 
 
 class PhysicalLocation(_Object):
+    """A file, and perhaps a part of it."""
+
     artifact_location: ArtifactLocation | None = None
     region: Region | None = None
 
 
 class Location(_Object):
+    """A place that a result or a notification is about."""
+
     physical_location: PhysicalLocation | None = None
 
 
 class ComponentReference(_Object):
+    """A pointer to an extension or a taxonomy."""
+
     name: str = ""
     guid: str = ""
     index: Index = -1
 
 
 class Reference(_Object):
+    """A pointer to a rule, a taxon or a kind of notification."""
+
     id: str = ""
     guid: str = ""
     index: Index = -1
@@ -59,11 +75,15 @@ class Reference(_Object):
 
 
 class Relationship(_Object):
+    """A rule's link to a taxon, such as a CWE."""
+
     target: Reference
     kinds: list[str] = []
 
 
 class Descriptor(_Object):
+    """A rule or a taxon."""
+
     id: str
     guid: str = ""
     relationships: list[Relationship] = []
@@ -71,6 +91,8 @@ class Descriptor(_Object):
 
 
 class Component(_Object):
+    """A tool's driver, an extension or a taxonomy."""
+
     name: str
     guid: str = ""
     rules: list[Descriptor] = []
@@ -78,15 +100,21 @@ class Component(_Object):
 
 
 class Tool(_Object):
+    """The detector, with the components that define its rules."""
+
     driver: Component
     extensions: list[Component] = []
 
 
 class Suppression(_Object):
+    """A request to ignore a result."""
+
     status: Literal["accepted", "underReview", "rejected"] = "accepted"
 
 
 class Result(_Object):
+    """One thing that the detector reports."""
+
     rule_id: str = ""
     rule_index: Index = -1
     rule: Reference | None = None
@@ -99,18 +127,24 @@ class Result(_Object):
 
 
 class Notification(_Object):
+    """A message about the scan itself, such as a file that could not be parsed."""
+
     level: str = "warning"
     descriptor: Reference | None = None
     locations: list[Location] = []
 
 
 class Invocation(_Object):
+    """How one execution of the detector went."""
+
     execution_successful: bool = True
     tool_execution_notifications: list[Notification] = []
     tool_configuration_notifications: list[Notification] = []
 
 
 class Run(_Object):
+    """The output of one tool."""
+
     tool: Tool
     results: list[Result]  # SARIF leaves them out only when the tool did not get as far as scanning
     invocations: list[Invocation] = []
@@ -120,5 +154,7 @@ class Run(_Object):
 
 
 class Log(_Object):
+    """A whole SARIF file."""
+
     version: Literal["2.1.0"]
     runs: list[Run] = Field(min_length=1)
