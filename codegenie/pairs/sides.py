@@ -9,7 +9,14 @@ from codegenie.pairs.catalog import ListedPair, PairInvalid
 from codegenie.pairs.functions import Function, definitions, named
 from codegenie.pairs.models import SIDES, Row
 from codegenie.pairs.rubric.labels import SideLabels, SideName, Span, Target, mentions
-from codegenie.pairs.syntax import MAX_SOURCE_BYTES, Node, language_of, parse
+from codegenie.pairs.syntax import (
+    MAX_SOURCE_BYTES,
+    Node,
+    TooCostlyToParse,
+    check_parse_cost,
+    language_of,
+    parse,
+)
 
 Files = Mapping[str, bytes]
 
@@ -65,7 +72,18 @@ def _read_side(listed: ListedPair, side: SideName) -> Files:
         raise listed.invalid(
             f"{folder} holds more than {MAX_SOURCE_BYTES // 2**20} MiB.", "Keep only what the function needs."
         )
-    return {path: entry.read() for path, entry in tree.items()}
+    files = {path: entry.read() for path, entry in tree.items()}
+    require_parsable(listed, side, files)
+    return files
+
+
+def require_parsable(listed: ListedPair, side: SideName, files: Files) -> None:
+    """Refuse a side with a file that would stall the parser. Call it before the side's first parse."""
+    for path, content in files.items():
+        try:
+            check_parse_cost(path, content)
+        except TooCostlyToParse as error:
+            raise listed.invalid(f"the {side} side's {error.problem}", error.remedy) from error
 
 
 def resolve(listed: ListedPair, files: Mapping[SideName, Files]) -> Sides:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import importlib
+import subprocess
+import sys
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from codegenie.core.errors import CodegenieError
 
@@ -15,6 +17,20 @@ if TYPE_CHECKING:
     import tree_sitter
 
 MAX_SOURCE_BYTES = 4 * 2**20
+MAX_PARSE_CPU_S = 30
+MAX_PARSE_MEMORY_BYTES = 2 * 2**30
+_ALWAYS_CHEAP_BYTES = 8 * 2**10
+
+# The program of `check_parse_cost`. It imports only the parser, so that it starts quickly.
+_TRIAL_PARSE = """
+import contextlib, importlib, resource, sys, tree_sitter
+package, function, cpu_s, memory = sys.argv[1:]
+for kind, limit in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_CPU, cpu_s), (resource.RLIMIT_AS, memory)):
+    with contextlib.suppress(ValueError):  # the system has a lower limit, or none of this kind
+        resource.setrlimit(kind, (int(limit), int(limit)))
+grammar = getattr(importlib.import_module(package), function)()
+tree_sitter.Parser(tree_sitter.Language(grammar)).parse(sys.stdin.buffer.read())
+"""
 
 _SUFFIXES = {
     "python": (".py", ".pyi"),
@@ -24,6 +40,17 @@ _SUFFIXES = {
     "cpp": (".cpp", ".cc", ".cxx", ".hpp", ".hh", ".hxx"),
     "java": (".java",),
 }
+
+
+class TooCostlyToParse(CodegenieError):
+    """A file would take the parser more time or memory than it is allowed."""
+
+
+class _Grammar(NamedTuple):
+    """The package that holds a tree-sitter grammar, and the function there that returns it."""
+
+    package: str
+    function: str = "language"
 
 
 class Node:
@@ -129,34 +156,61 @@ def language_of(path: str) -> str | None:
 
 def parse(path: str, source: bytes) -> Node | None:
     """Return the root of a file's syntax tree, or None when there is no parser for its language."""
+    grammar = _grammar_for(path)
+    if grammar is None:
+        return None
+    return Node(_parser(grammar).parse(source).root_node)
+
+
+def check_parse_cost(path: str, source: bytes) -> None:
+    """Raise TooCostlyToParse unless a new file is safe to give to `parse`.
+
+    Tree-sitter can take quadratic time and memory to recover from syntax errors, and cannot be interrupted.
+    So all but small files are first parsed in a child process that has limits.
+    """
+    grammar = _grammar_for(path)
+    if grammar is None or len(source) <= _ALWAYS_CHEAP_BYTES:
+        return
+    _parser(grammar)  # a missing parser has an error of its own
+    limits = [str(MAX_PARSE_CPU_S), str(MAX_PARSE_MEMORY_BYTES)]
+    # -P keeps the working directory, which may hold a corpus, off the child's import path.
+    command = [sys.executable, "-P", "-c", _TRIAL_PARSE, grammar.package, grammar.function, *limits]
+    trial = subprocess.run(command, input=source, capture_output=True, check=False)
+    if trial.returncode != 0:
+        raise TooCostlyToParse(
+            f"{path} cannot be parsed within {MAX_PARSE_CPU_S} s of CPU time"
+            f" and {MAX_PARSE_MEMORY_BYTES // 2**20} MiB of memory.",
+            "Check that the file is source code in the language of its suffix, or choose a smaller file.",
+        )
+
+
+def _grammar_for(path: str) -> _Grammar | None:
     language = language_of(path)
     if language is None:
         return None
     suffix = PurePosixPath(path).suffix.lower()
     if suffix == ".h":  # a header may be C or C++, and the C++ grammar reads nearly all of both
-        parser = _parser("cpp", "language")
-    elif suffix == ".tsx":
-        parser = _parser(language, "language_tsx")
-    elif language == "typescript":
-        parser = _parser(language, "language_typescript")
-    else:
-        parser = _parser(language, "language")
-    return Node(parser.parse(source).root_node)
+        return _Grammar("tree_sitter_cpp")
+    if suffix == ".tsx":
+        return _Grammar("tree_sitter_typescript", "language_tsx")
+    if language == "typescript":
+        return _Grammar("tree_sitter_typescript", "language_typescript")
+    return _Grammar(f"tree_sitter_{language}")
 
 
 @cache
-def _parser(language: str, grammar_function: str) -> tree_sitter.Parser:
+def _parser(grammar: _Grammar) -> tree_sitter.Parser:
     try:
         from tree_sitter import Language, Parser
 
-        package = importlib.import_module(f"tree_sitter_{language}")
+        package = importlib.import_module(grammar.package)
     except ImportError as error:
         raise CodegenieError(
             f"`codegenie pairs` needs its parsers, and {error.name} is not installed.",
             "Install the extra in codegenie's checkout: pip install '.[pairs]'",
         ) from error
-    grammar = getattr(package, grammar_function)()
-    return Parser(Language(grammar))
+    load_grammar = getattr(package, grammar.function)
+    return Parser(Language(load_grammar()))
 
 
 def walk(root: Node) -> Iterator[Node]:

@@ -142,3 +142,11 @@ def test_releases_are_fetched_by_hash_and_a_failed_download_is_reported(tmp_path
     ready, left_out = gather(select(tmp_path / "pairs"), pointers=True)
     assert [sides.listed.key for sides in ready] == ["mine.good"]
     assert [(item.pair, item.code) for item in left_out] == [("mine.bad", "pointer_pair_fetch_failed")]
+
+
+def test_a_fetched_file_that_is_too_costly_to_parse_is_refused(tmp_path, recipe, monkeypatch):
+    monkeypatch.setattr("codegenie.pairs.syntax.MAX_PARSE_MEMORY_BYTES", 200 * 2**20)
+    for source in ("class A {}\n", "a<" * 6000):
+        commit(tmp_path / "upstream", {"A.java": source})
+    with pytest.raises(PairInvalid, match=r"pair p0: the fixed side's A\.java cannot be parsed within"):
+        reap(tmp_path, recipe | {"path": "A.java"})

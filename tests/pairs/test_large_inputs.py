@@ -12,7 +12,7 @@ from codegenie.pairs.harvest.redact import MAX_STRING_LENGTH, redact
 from codegenie.pairs.models import Pair, Recipe
 from codegenie.pairs.provenance import _TRAILER
 from codegenie.pairs.syntax import parse
-from tests.pairs.support import pair
+from tests.pairs.support import pair, sides
 
 
 def labels(source):
@@ -27,6 +27,21 @@ def test_a_function_whose_name_is_past_the_limits_is_not_found():
     assert len(labels("function f() {" * 5000 + "}" * 5000)) == MAX_NAME_PARTS
     longest = "f" * MAX_NAME_LENGTH
     assert labels(f"function {longest}() {{ function g() {{}} }} function {longest}f() {{}}") == [longest]
+
+
+@pytest.mark.parametrize(
+    "limit, value, name, source",
+    [
+        ("MAX_PARSE_MEMORY_BYTES", 200 * 2**20, "A.java", "a<" * 6000),
+        ("MAX_PARSE_CPU_S", 1, "a.cpp", 'a<(b[ "x{ /*' * 20_000),
+    ],
+    ids=["memory", "time"],
+)
+def test_a_file_that_is_too_costly_to_parse_is_refused(limit, value, name, source, monkeypatch, tmp_path):
+    monkeypatch.setattr(f"codegenie.pairs.syntax.{limit}", value)
+    assert sides(tmp_path / "sound", name=name, vulnerable="class A { int a; };\n" * 1000)
+    with pytest.raises(PairInvalid, match=f"pair one: the vulnerable side's {name} cannot be parsed within"):
+        sides(tmp_path / "broken", name=name, vulnerable=source)
 
 
 def test_a_name_full_of_angle_brackets_is_split():

@@ -9,7 +9,7 @@ from codegenie.pairs.harvest.redact import redact
 from codegenie.pairs.harvest.upstream import Upstream
 from codegenie.pairs.models import SIDES, Row
 from codegenie.pairs.rubric.labels import SideName
-from codegenie.pairs.sides import Sides, code_lines, resolve
+from codegenie.pairs.sides import Sides, code_lines, require_parsable, resolve
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,10 @@ def cut(listed: ListedPair, upstream: Upstream) -> Cut:
     recipe = fetched.pinned_recipe
     # Both sides get the vulnerable side's file name, since a new name would tell them apart.
     path = recipe.path
-    sources = {side: without_tells(path, fetched.sources[side]) for side in SIDES}
+    sources = {}
+    for side in SIDES:
+        require_parsable(listed, side, {path: fetched.sources[side]})
+        sources[side] = without_tells(path, fetched.sources[side])
     located = locate(listed, recipe, sources)
     files = {}
     for side in SIDES:
