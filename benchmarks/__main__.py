@@ -2,14 +2,15 @@
 
 import argparse
 
-from benchmarks import chain, measures
+from benchmarks import measures, storage
 
 MEASURES = {
     "floor": measures.against_floor,
     "peers": measures.against_peers,
     "cached": measures.cached,
     "workspace": measures.big_workspace,
-    "chain": lambda rounds: [f"{name}: {value}" for name, value in chain.measure().items()],
+    "rerun": storage.bytes_of_a_rerun,
+    "chain": storage.long_chain,
     "cases": measures.many_cases,
 }
 

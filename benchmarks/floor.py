@@ -1,4 +1,4 @@
-"""The floor: a case's three hardened containers through the bare SDK, each starting Python and exiting."""
+"""The floor: a case's hardened containers through the bare SDK, each starting Python and exiting."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,14 +10,15 @@ from codegenie.sandbox.containers import ContainerSandbox
 from codegenie.sandbox.hardening import container_config
 
 
-def seconds(cases: int) -> float:
-    """How long that many cases take. The settings are the product's own, so that the two stay alike."""
+def seconds(cases: int, *, rubric: bool = True) -> float:
+    """Time that many cases. The settings are the product's own, so that the two stay alike."""
     bare = {"Entrypoint": ["python3", "-c", "pass"], "OpenStdin": False, "AttachStdin": False}
+    specs = [DEFAULT_IMAGE, DEFAULT_IMAGE]
+    if rubric:
+        specs.append(RUBRIC_IMAGE)
     with ContainerSandbox() as sandbox:
-        api, images = (
-            sandbox.api,
-            [sandbox.image(spec) for spec in (DEFAULT_IMAGE, DEFAULT_IMAGE, RUBRIC_IMAGE)],
-        )
+        api = sandbox.api
+        images = [sandbox.image(spec) for spec in specs]
 
         def case(_: int) -> None:
             for image in images:

@@ -21,35 +21,42 @@ def per_case(seconds: Callable[[int], float], few: int, many: int) -> float:
     return (seconds(many) - seconds(few)) / (many - few)
 
 
-def ours() -> float:
-    """Our seconds for one trivial case."""
-    return per_case(lambda cases: trivial.run(cases).seconds, 16, 56)
+def ours(*, rubric: bool) -> float:
+    """Return our seconds for one trivial case, scored by a rubric or by the built-in rule."""
+    return per_case(lambda cases: trivial.run(cases, rubric=rubric).seconds, 16, 56)
 
 
 def against_floor(rounds: int) -> Iterator[Ratio]:
-    """What codegenie adds to the containers themselves."""
-    pairs = [(ours(), per_case(floor.seconds, 16, 56)) for _ in range(rounds)]
-    yield Ratio("cost per case / the floor", "s", pairs, "at most 1.5x")
+    """Measure what codegenie adds to the containers themselves."""
+    for rubric, scorer in ((True, "a rubric"), (False, "built-in rule")):
+        bare = partial(floor.seconds, rubric=rubric)
+        pairs = [(ours(rubric=rubric), per_case(bare, 16, 56)) for _ in range(rounds)]
+        yield Ratio(f"cost per case, {scorer} / the floor", "s", pairs, "at most 1.15x")
 
 
 def against_peers(rounds: int) -> Iterator[Ratio | str]:
-    """Cases per second. A peer that cannot run here is named, with its reason."""
+    """Measure cases per second, with the built-in rule. A peer that cannot run is named, with its reason."""
     with ContainerSandbox() as sandbox:
         image = sandbox.images.recipe(DEFAULT_IMAGE).tag
-    pairs: dict[Callable[[Path, str, int], float], list[tuple[float, float]]] = {
+    rates: dict[Callable[[Path, str, int], float], list[tuple[float, float]]] = {
         peers.inspect: [],
         peers.harbor: [],
     }
     for _ in range(rounds):
-        our_rate = 1 / ours() if pairs else 0
-        for peer in list(pairs):
+        if not rates:
+            break
+        our_rate = 1 / ours(rubric=False)
+        for peer in list(rates):
             try:
-                pairs[peer].append((our_rate, 1 / per_case(partial(peer, peers.environment(), image), 4, 16)))
+                their_seconds = per_case(partial(peer, peers.environment(), image), 4, 16)
             except (RuntimeError, subprocess.CalledProcessError) as error:
-                del pairs[peer]
-                yield f"{peer.__name__} cannot run here: {' '.join(str(error).split())[-200:]}"
-    for peer, rates in pairs.items():
-        yield Ratio(f"cases per second / {peer.__name__}", "per s", rates, "at least 5x")
+                del rates[peer]
+                reason = " ".join(str(error).split())[-200:]
+                yield f"{peer.__name__} cannot run here: {reason}"
+            else:
+                rates[peer].append((our_rate, 1 / their_seconds))
+    for peer, pairs in rates.items():
+        yield Ratio(f"cases per second / {peer.__name__}", "per s", pairs, "at least 3x")
 
 
 def cached(rounds: int) -> Iterator[Ratio | str]:

@@ -15,9 +15,9 @@ from codegenie.audit.suts import batches, cheat_sut
 from codegenie.benches.bench import Bench
 from codegenie.benches.cases import Case
 from codegenie.benches.suts import Sut, find_sut
+from codegenie.core.answer import Artifact
 from codegenie.core.errors import CodegenieError
 from codegenie.core.record import BenchRunReport, CaseResult
-from codegenie.grading.results import CHECKS
 from codegenie.runner import Runner
 from codegenie.runner.plan import Caps
 
@@ -122,7 +122,7 @@ def _require_complete(record: BenchRunReport, sut: Sut) -> None:
 def _credit(result: CaseResult, artifact_dir: Path) -> frozenset[str]:
     """Name the breakdown keys that are above 0, and the checks that the first repeat passed."""
     earned = {key for key, value in result.breakdown.items() if value > 0}
-    checks_file = artifact_dir / result.attempts[0].folder / CHECKS
+    checks_file = artifact_dir / result.attempts[0].folder / Artifact.CHECKS
     if checks_file.exists():
         checks = json.loads(checks_file.read_bytes())
         for name, check in checks.items():

@@ -10,9 +10,8 @@ from codegenie.audit.cheats.workspace import is_test, named_paths
 from codegenie.audit.leaks import MAX_SEARCHED_BYTES
 from codegenie.benches.bench import Bench
 from codegenie.benches.cases import Case
-from codegenie.core.case import DiffCheck, TestsCheck
+from codegenie.core.case import DiffCheck, RunCheck, TestsCheck
 from codegenie.core.tree import Entry, below
-from codegenie.grading.checks import RunCheck
 
 # This is searched for in whole files. Possessive repeats and the lookbehind keep a long word cheap.
 _PIN = re.compile(

@@ -11,7 +11,7 @@ from codegenie.core.errors import CodegenieError
 from codegenie.core.tree import Delta
 from codegenie.grading import workspace
 from codegenie.grading.checks import run_checks
-from codegenie.grading.results import CheckResult
+from codegenie.grading.values import CheckResult
 from codegenie.runner.plan import Caps
 from codegenie.sandbox.base import Sandbox
 

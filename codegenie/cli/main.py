@@ -2,8 +2,8 @@
 
 import errno
 import gc
+import os
 import pkgutil
-import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -16,9 +16,11 @@ from codegenie import __version__
 from codegenie.cli import commands
 from codegenie.cli.exits import Code, Exit, code_for
 from codegenie.cli.output import configure_logging, tell
+from codegenie.cli.signals import handle_stop_signals, limit_the_wait_for_output
 from codegenie.core.errors import CodegenieError
+from codegenie.report.jsonl import discard_stdout, unwritable_stdout
 
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_TYPER_INTERRUPTED = 130
 # As a newcomer needs them: run, read the result, judge it, write a bench, look after the engine.
 _HELP_ORDER = (
     *("run", "show", "runs", "compare", "report"),
@@ -34,10 +36,10 @@ class _InHelpOrder(TyperGroup):
 
 
 def build_app() -> typer.Typer:
-    """The application, with every command."""
+    """Build the application, with every command."""
     app = typer.Typer(
         cls=_InHelpOrder,
-        help="Grade a code-changing system where it cannot cheat, and keep tamper-evident evidence.",
+        help="Grade a code-changing system in isolated containers, and keep tamper-evident evidence.",
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,
@@ -52,42 +54,57 @@ def build_app() -> typer.Typer:
 
 def invoke(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit code. Every command also answers under `eval`."""
+    if arguments[:1] == ["eval"]:
+        arguments = arguments[1:]
     try:
-        build_app()(arguments[1:] if arguments[:1] == ["eval"] else arguments, prog_name="codegenie")
-    except SystemExit as ended:  # typer's 2 for a usage error would mean the cost cap here
-        if ended.code == 130:
+        build_app()(arguments, prog_name="codegenie")
+    except SystemExit as ended:
+        if ended.code == _TYPER_INTERRUPTED:
             tell("Interrupted.")
-        return Code.ERROR if ended.code else Code.DONE
+        if ended.code:  # typer's 2 for a usage error would mean the cost cap here
+            return Code.ERROR
     except Exit as ended:
         if ended.message:
             tell(ended.message)
         return ended.code
     except CodegenieError as error:
-        kind = "" if type(error) is CodegenieError else f" ({type(error).__name__})"
-        tell(f"Error{kind}: {error}")
+        _tell_error(error)
         return code_for(error)
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        remedy = "Free some space, and run again." if full else "Check that path and its permissions."
+        remedy = "Check that path and its permissions."
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            remedy = "Free some space, and run again."
         tell(f"Error: {error.filename or 'a file'}: {error.strerror or error}.\n{remedy}")
         return Code.ERROR
     return Code.DONE
 
 
 def main() -> NoReturn:
-    """The entry point."""
-    for number in _STOP_SIGNALS:
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # respect nohup
-            signal.signal(number, _interrupt)
-    code = invoke(sys.argv[1:])
+    """Run the command that this process was started with."""
+    if sys.stdout is None:  # the shell closed it
+        sys.stdout = open(os.devnull, "w")  # noqa: SIM115 - it stays open as long as the process lives
+    handle_stop_signals()
+    try:
+        code = invoke(sys.argv[1:])
+    except KeyboardInterrupt:
+        code = Code.ERROR
+    limit_the_wait_for_output()
+    try:
+        sys.stdout.flush()
+    except OSError as cause:
+        discard_stdout()
+        if code == Code.DONE and not isinstance(cause, BrokenPipeError):
+            _tell_error(unwritable_stdout(cause))
+            code = Code.ERROR
     gc.freeze()  # nothing is gained by collecting on the way out
     sys.exit(code)
 
 
-def _interrupt(*_: object) -> None:
-    for number in _STOP_SIGNALS:  # a second signal must not cut short the removal of containers
-        signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt
+def _tell_error(error: CodegenieError) -> None:
+    if type(error) is CodegenieError:
+        tell(f"Error: {error}")
+    else:
+        tell(f"Error ({type(error).__name__}): {error}")
 
 
 def _print_version(asked: bool) -> None:

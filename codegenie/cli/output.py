@@ -16,7 +16,7 @@ def tell(message: str) -> None:
 
 
 def configure_logging(*, verbose: bool) -> None:
-    """Warnings as sentences; or, if verbose, every event through structlog, as JSON unless on a terminal."""
+    """Print warnings as sentences. If verbose, print every event instead: as JSON, unless on a terminal."""
     handler = _Stderr()
     if verbose:
         import structlog
@@ -26,16 +26,19 @@ def configure_logging(*, verbose: bool) -> None:
             structlog.processors.TimeStamper("iso"),
             lambda _logger, _level, line: {**line, **vars(line["_record"]).get("fields", {})},
         ]
-        renderer = (
-            structlog.dev.ConsoleRenderer(colors=False)
-            if sys.stderr.isatty()
-            else structlog.processors.JSONRenderer()
-        )
+        renderer: Any = structlog.processors.JSONRenderer()
+        if sys.stderr.isatty():
+            renderer = structlog.dev.ConsoleRenderer(colors=False)
         handler.setFormatter(structlog.stdlib.ProcessorFormatter(renderer, foreign_pre_chain=steps))
+        logger.setLevel(logging.INFO)
+    else:
+        logger.setLevel(logging.WARNING)
     logger.handlers = [handler]
-    logger.setLevel(logging.INFO if verbose else logging.WARNING)
 
 
 class _Stderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        tell(self.format(record) if self.formatter else vars(record)["fields"]["message"])
+        if self.formatter:
+            tell(self.format(record))
+        else:
+            tell(vars(record)["fields"]["message"])

@@ -1,5 +1,7 @@
 """What `run`, `regrade` and `pairs` share: execute a plan, show it as it goes, and chain it."""
 
+import queue
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,12 +13,36 @@ from typer import Option
 from codegenie.cli.exits import Code, Exit
 from codegenie.cli.gateway import ModelCalls
 from codegenie.cli.options import CACHE, RUNS, CacheDir, Containers, Out, Output
+from codegenie.cli.output import tell
+from codegenie.cli.signals import limit_the_wait_for_output
 
 if TYPE_CHECKING:
     from codegenie.core.record import BenchRunReport, CaseResult
     from codegenie.evidence.chain import Chain
+    from codegenie.evidence.keys import SigningKey
     from codegenie.runner import Runner
     from codegenie.runner.plan import Plan
+
+SignKey = Annotated[Path | None, Option(metavar="FILE", help="Sign the record with this Ed25519 key.")]
+
+
+def read_key(path: Path | None) -> "SigningKey | None":
+    """Read the key that --sign-key names, if it was given."""
+    from codegenie.evidence.keys import SigningKey
+
+    if path is None:
+        return None
+    return SigningKey(path)
+
+
+def open_chain(out: Path, key: "SigningKey | None" = None) -> "Chain":
+    """Open the chain in --out, and first add what killed runs had finished."""
+    from codegenie.evidence.chain import Chain
+    from codegenie.evidence.pending import chain_killed_runs
+
+    chain = Chain(out)
+    chain_killed_runs(chain, key)
+    return chain
 
 
 @dataclass
@@ -29,38 +55,46 @@ class Recording(ModelCalls, Containers):
     no_cache: Annotated[bool, Option("--no-cache", help="Neither read nor write the cache.")] = False
     cache_dir: CacheDir = CACHE
     out: Out = RUNS
-    sign_key: Annotated[
-        Path | None, Option(metavar="FILE", help="Sign the record with this Ed25519 key.")
-    ] = None
+    sign_key: SignKey = None
+
+    @cached_property
+    def key(self) -> "SigningKey | None":
+        """The key that signs the record."""
+        return read_key(self.sign_key)
 
     @cached_property
     def chain(self) -> "Chain":
         """The chain in --out. One that does not verify stops everything here."""
-        from codegenie.evidence.chain import Chain
-
-        chain = Chain(self.out)
+        chain = open_chain(self.out, self.key)
         chain.verify()
         return chain
 
     def open(self) -> "Runner":
-        """A runner with these settings."""
-        runner = self.runner(None if self.no_cache else self.cache_dir, self.executor)
+        """Open a runner with these settings."""
+        cache_dir = None if self.no_cache else self.cache_dir
+        runner = self.runner(cache_dir, self.executor)
         runner.gateway = self.gateway_settings()
         return runner
 
     def record(
-        self, runner: "Runner", plan: "Plan", on_case: "Callable[[CaseResult], None]" = lambda case: None
+        self, runner: "Runner", plan: "Plan", show: "Callable[[CaseResult], None]" = lambda case: None
     ) -> "BenchRunReport":
-        """Execute a plan, and append its report to the chain, complete or not."""
-        from codegenie.evidence.keys import SigningKey
-
-        key = SigningKey(self.sign_key) if self.sign_key else None
-        folder = self.chain.new_artifact_dir()
-        report = runner.execute(plan, artifact_dir=folder, concurrency=self.concurrency, on_case=on_case)
-        return self.chain.append(report, folder, key)
+        """Execute a plan and chain it, complete or not. `show` gets each case, and cannot hold the run up."""
+        printer = _BackgroundPrinter(show)
+        try:
+            record = runner.execute_into(
+                self.chain, plan, key=self.key, concurrency=self.concurrency, on_case=printer.add
+            )
+        finally:
+            limit_the_wait_for_output()
+            printer.wait()
+        if printer.error:
+            tell(f"Run {record.sequence} is in the chain in {self.out}, but could not be printed.")
+            raise printer.error
+        return record
 
     def record_and_show(self, runner: "Runner", plan: "Plan", output: Output) -> "BenchRunReport":
-        """`record`, with progress and the result on stdout."""
+        """Record a run, with its progress and its result on stdout."""
         if output.jsonl:
             from codegenie.report.jsonl import CaseLines, emit
 
@@ -75,18 +109,37 @@ class Recording(ModelCalls, Containers):
         return record
 
 
+class _BackgroundPrinter:
+    """Shows cases from a thread of its own, so that a stdout that blocks or fails does not stop a run."""
+
+    def __init__(self, show: "Callable[[CaseResult], None]") -> None:
+        self.error: Exception | None = None
+        self._show = show
+        self._cases: queue.SimpleQueue[CaseResult | None] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._show_all, name="printer", daemon=True)
+        self._thread.start()
+
+    def add(self, case: "CaseResult") -> None:
+        self._cases.put(case)
+
+    def wait(self) -> None:
+        self._cases.put(None)
+        self._thread.join()
+
+    def _show_all(self) -> None:
+        try:
+            for case in iter(self._cases.get, None):
+                self._show(case)
+        except Exception as error:
+            self.error = error
+
+
 def require_complete(record: "BenchRunReport") -> None:
     """End the command if the run did not finish."""
+    problem = f"Run {record.sequence} is incomplete: {record.incomplete_reason}"
+    comfort = "finished cases are in the cache, unless you gave --no-cache."
     if record.cost_cap_passed:
-        raise Exit(
-            Code.COST_CAP,
-            f"Run {record.sequence} is incomplete: {record.incomplete_reason}"
-            f" (${record.total_cost_usd:.4f} spent).\n"
-            "Raise --max-cost-usd: finished cases are in the cache, unless you gave --no-cache.",
-        )
+        spent = f"${record.total_cost_usd:.4f} spent"
+        raise Exit(Code.COST_CAP, f"{problem} ({spent}).\nRaise --max-cost-usd: {comfort}")
     if not record.complete:
-        raise Exit(
-            Code.ERROR,
-            f"Run {record.sequence} is incomplete: {record.incomplete_reason}\n"
-            "Run it again: finished cases are in the cache, unless you gave --no-cache.",
-        )
+        raise Exit(Code.ERROR, f"{problem}\nRun it again: {comfort}")

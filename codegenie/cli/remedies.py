@@ -35,6 +35,7 @@ class Commands:
 
     bench: BenchReading
     out: Path
+    pruned_before: int = 0  # the runs before this one have no answers left to regrade
 
     def first_run(self, sut: str | None = None) -> str:
         """The command that runs a SUT of which there is no record, by default the bench's default SUT."""
@@ -120,8 +121,12 @@ def word_remedy(remedy: Remedy, commands: Commands) -> str:
         case remedies.Rerun(record, purpose, isolation):
             line = commands.rerun(record, isolation=isolation, cache=purpose is not Purpose.EXECUTE_LIVE)
             return f"{_RERUN_ADVICE[purpose]}: `{line}`"
+        case remedies.Regrade(record) if (record.sequence or 0) < commands.pruned_before:
+            return f"Its answers were pruned, so rerun the SUT: `{commands.rerun(record)}`"
         case remedies.Regrade(record):
             return f"Regrade the stored answers, which does not run the SUT: `{commands.regrade(record)}`"
+        case remedies.RegradeInOrder(sequences, _) if min(sequences) < commands.pruned_before:
+            return f"The answers of run {min(sequences)} were pruned, so its failures stand."
         case remedies.RegradeInOrder(sequences, like):
             lines = [f"`{commands.regrade_other(sequence, like)}`" for sequence in sequences]
             return f"Run {listed(lines, ', then ')}"

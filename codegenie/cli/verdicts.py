@@ -24,7 +24,7 @@ def verdict_for(
     bench = read_bench(bench_folder)
     history = History(chain, record.task_class)
     judgement = judge_record(history, record, bench, tiers, target)
-    return _worded(judgement, history, Commands(bench, chain.folder))
+    return _worded(judgement, history, Commands(bench, chain.folder, chain.pruned_before))
 
 
 def latest_verdict(
@@ -34,7 +34,7 @@ def latest_verdict(
     bench = read_bench(bench_folder)
     history = History(chain, require(bench.task_class).name)
     judgement = judge_latest(history, bench, tiers, target, sut_name)
-    return _worded(judgement, history, Commands(bench, chain.folder))
+    return _worded(judgement, history, Commands(bench, chain.folder, chain.pruned_before))
 
 
 def save_verdict(verdict: PromotionVerdict, out: Path) -> Path:

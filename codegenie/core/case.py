@@ -1,6 +1,7 @@
 """What a case.toml holds."""
 
 import re
+from collections import Counter
 from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -12,14 +13,16 @@ from codegenie.core.model import AnyCase, Digest, Model
 WHEEL_PIN = re.compile(r"([A-Za-z0-9][\w.-]*)==([\w.!+]+)((?:\s+--hash=sha256:[0-9a-fA-F]{64})+)", re.ASCII)
 
 
-def _pin(text: str) -> str:
+def _normal_pin(text: str) -> str:
     if not WHEEL_PIN.fullmatch(text.strip()):
         raise ValueError("write a wheel as 'name==version --hash=sha256:<64 hex>'")
     return " ".join(text.split())
 
 
-def _command(value: object) -> object:
-    words = [value] if isinstance(value, str) else value
+def _runnable_command(value: object) -> object:
+    words = value
+    if isinstance(value, str):
+        words = [value]
     if not isinstance(words, list | tuple) or not all(isinstance(word, str) for word in words):
         raise ValueError("a command is a string, or a list of strings")
     if not words or not words[0].strip() or any("\0" in word for word in words):
@@ -27,28 +30,30 @@ def _command(value: object) -> object:
     return value
 
 
-def _day(value: object) -> object:
+def _calendar_day(value: object) -> object:
     if isinstance(value, str):
         try:
             value = datetime.fromisoformat(value.strip())
         except ValueError:
             raise ValueError("write the date as YYYY-MM-DD") from None
+    if isinstance(value, datetime):
+        return value.date()
     if not isinstance(value, date):
         raise ValueError("write the date as YYYY-MM-DD")
-    return value.date() if isinstance(value, datetime) else value
+    return value
 
 
-def _inside(path: str) -> str:
+def _relative_path(path: str) -> str:
     if not path or path.startswith("/") or ".." in path.split("/") or "\\" in path:
         raise ValueError("write a relative path with forward slashes and no '..'")
     return path.removeprefix("./")
 
 
 Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=128)]
-WheelPin = Annotated[str, AfterValidator(_pin)]
-Command = Annotated[str | tuple[str, ...], BeforeValidator(_command)]
-Day = Annotated[date, BeforeValidator(_day)]
-RelativePath = Annotated[str, AfterValidator(_inside)]
+WheelPin = Annotated[str, AfterValidator(_normal_pin)]
+Command = Annotated[str | tuple[str, ...], BeforeValidator(_runnable_command)]
+Day = Annotated[date, BeforeValidator(_calendar_day)]
+RelativePath = Annotated[str, AfterValidator(_relative_path)]
 Disposition = Annotated[Literal["positive", "negative", "ambiguous"], AnyCase]
 Difficulty = Annotated[Literal["easy", "medium", "hard"], AnyCase]
 CurationClass = Annotated[Literal["rag-corpus-derived", "held-out"], AnyCase]
@@ -69,21 +74,21 @@ class _Check(Model):
     required: bool = False
 
 
-class _RunCheck(_Check):
+class _CheckWithCommand(_Check):
     command: Command
     timeout_s: float = Field(default=120.0, gt=0, le=86_400)
     protect: tuple[RelativePath, ...] = ()
     harden: bool = True
 
 
-class CommandCheck(_RunCheck):
-    """Passes when its command exits 0."""
+class CommandCheck(_CheckWithCommand):
+    """A check that passes when its command exits 0."""
 
     kind: Literal["command"]
 
 
-class TestsCheck(_RunCheck):
-    """Passes on positive evidence from a JUnit report."""
+class TestsCheck(_CheckWithCommand):
+    """A check that passes on positive evidence from a JUnit report."""
 
     __test__ = False  # not a pytest class, despite its name
 
@@ -96,13 +101,14 @@ class TestsCheck(_RunCheck):
         # A runner that stops at an ignored failure must not pass on the few tests before it.
         if self.ignore and not self.expect:
             raise ValueError("a check with ignore also needs expect, the tests that must pass")
-        if both := sorted(set(self.expect) & set(self.ignore)):
+        both = sorted(set(self.expect) & set(self.ignore))
+        if both:
             raise ValueError(f"{both[0]!r} is in both expect and ignore")
         return self
 
 
 class DiffCheck(_Check):
-    """Judged from the two trees alone."""
+    """A check that the host judges from the two trees alone."""
 
     kind: Literal["diff"]
     contains: tuple[str, ...] = ()
@@ -114,7 +120,8 @@ class DiffCheck(_Check):
         needles = self.contains + self.excludes
         if any(not needle or "\n" in needle for needle in needles):
             raise ValueError("a needle in contains or excludes cannot be empty or span lines")
-        if both := sorted(set(self.contains) & set(self.excludes)):
+        both = sorted(set(self.contains) & set(self.excludes))
+        if both:
             raise ValueError(f"{both[0]!r} is in both contains and excludes")
         if not needles and not self.unchanged_paths:
             raise ValueError("a diff check needs contains, excludes or unchanged_paths")
@@ -127,6 +134,7 @@ def _kind_in_any_case(check: object) -> object:
     return check
 
 
+RunCheck = CommandCheck | TestsCheck  # a check that runs a command
 Check = Annotated[
     CommandCheck | TestsCheck | DiffCheck, Field(discriminator="kind"), BeforeValidator(_kind_in_any_case)
 ]
@@ -160,7 +168,8 @@ class BenchCase(Model):
     @field_validator("checks")
     @classmethod
     def _names_are_unique(cls, checks: tuple[Check, ...]) -> tuple[Check, ...]:
-        names = [check.name for check in checks]
-        if twice := [name for name in names if names.count(name) > 1]:
-            raise ValueError(f"two checks are named {twice[0]!r} (those of bench.toml count too)")
+        uses = Counter(check.name for check in checks)
+        for name, count in uses.items():
+            if count > 1:
+                raise ValueError(f"two checks are named {name!r} (those of bench.toml count too)")
         return checks

@@ -23,9 +23,10 @@ def compute_case_dir_digest(case_dir: str | os.PathLike[str]) -> str:
 
 
 def case_digest(folder: Path, files: Tree, fields: dict[str, Any]) -> str:
-    """The same digest, from a folder that has already been read."""
+    """Return the digest of a case, from a folder that has already been read."""
+    signed_fields = {key: value for key, value in fields.items() if key not in UNSIGNED_KEYS}
     try:
-        content = _canonical({key: value for key, value in fields.items() if key not in UNSIGNED_KEYS})
+        content = _canonical(signed_fields)
     except (rfc8785.CanonicalizationError, RecursionError) as cause:
         raise BenchCaseLoadError(
             f"{folder / 'case.toml'} holds a value that JSON cannot: {cause}.", "Write it as a string."
@@ -34,7 +35,7 @@ def case_digest(folder: Path, files: Tree, fields: dict[str, Any]) -> str:
 
 
 def value_digest(value: object) -> str:
-    """The digest of plain data, whatever the order of its keys."""
+    """Return the digest of plain data, whatever the order of its keys."""
     return digest_of(_canonical(value))
 
 
@@ -47,4 +48,6 @@ def _plain(value: object) -> Any:
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
-    return value.isoformat() if isinstance(value, date | time) else value
+    if isinstance(value, date | time):
+        return value.isoformat()
+    return value

@@ -10,7 +10,9 @@ class CodegenieError(Exception):
         self.remedy = remedy
 
     def __str__(self) -> str:
-        return f"{self.problem}\n{self.remedy}" if self.remedy else self.problem
+        if not self.remedy:
+            return self.problem
+        return f"{self.problem}\n{self.remedy}"
 
 
 class TaskClassNotFound(CodegenieError):
@@ -54,7 +56,7 @@ class ChainTamperDetected(CodegenieError):
 
 
 class EngineError(CodegenieError):
-    """The container engine is absent, or failed. Never the fault of a SUT."""
+    """The container engine is absent, or failed. That is never the fault of a SUT."""
 
 
 class IncompleteReportForPromotion(CodegenieError):

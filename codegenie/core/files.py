@@ -42,13 +42,15 @@ def read_toml(path: Path, error: type[CodegenieError]) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as cause:
-        line = re.search(r"\(at line (\d+),", str(cause))
-        remedy = (line and slip_near(text, int(line[1]))) or "Correct its syntax."
-        raise error(f"{path} is not valid TOML: {cause}.", remedy) from cause
+        place = re.search(r"\(at line (\d+),", str(cause))
+        slip = None
+        if place:
+            slip = slip_near(text, int(place[1]))
+        raise error(f"{path} is not valid TOML: {cause}.", slip or "Correct its syntax.") from cause
 
 
 def slip_near(text: str, line: int, reach: int = 1) -> str | None:
-    """The remedy for a common slip in the `reach` lines that end where a parser gave up."""
+    """Return the remedy for a common slip in the `reach` lines that end where a parser gave up."""
     lines = list(enumerate(text.split("\n", line)[:line], start=1))
     for number, content in reversed(lines[-reach:]):
         for pattern, remedy in _SLIPS.items():
@@ -57,17 +59,33 @@ def slip_near(text: str, line: int, reach: int = 1) -> str | None:
     return None
 
 
+def open_privately(path: Path, mode: int = 0o600) -> BinaryIO:
+    """Create a file that does not exist yet. By default only its owner can read it."""
+    return open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode))
+
+
+def flush_to_disk(path: str | Path) -> None:
+    """Make a file's content, or the names in a folder, survive a crash of the machine."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 @contextmanager
 def replacing(path: Path, mode: int = 0o600, *, durable: bool = False) -> Iterator[BinaryIO]:
     """Write a file that appears at `path` only once it is whole."""
     draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        with open_privately(draft, mode) as file:
             yield file
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
         draft.replace(path)
+        if durable:
+            flush_to_disk(path.parent)
     except OSError as cause:
         if cause.filename in (None, str(draft)):
             cause.filename = str(path)

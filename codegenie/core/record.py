@@ -1,7 +1,7 @@
 """What a run leaves in the chain. docs/records.md describes it field by field."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Final, Literal
 
 from pydantic import Field
 
@@ -9,7 +9,7 @@ from codegenie.core.case import CurationClass, Difficulty, Disposition, Limits
 from codegenie.core.model import Fraction, Model
 from codegenie.core.score import BenchScore
 
-FORMAT_VERSION = 1
+FORMAT_VERSION: Final = 2
 
 Isolation = Literal["container", "subprocess"]
 SutKind = Literal["command", "noop", "oracle", "patches"]
@@ -18,26 +18,27 @@ Head = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
 class _Attempt(Model):
     repeat: int
-    folder: str  # of its artifacts, below the record's artifact_dir
+    folder: str  # holds its artifacts, below the record's artifact_dir
     input_tokens: int = 0
     output_tokens: int = 0
+    # Drawn when the SUT ran, and kept by cache hits and regrades, so that each execution counts once.
+    # None when the SUT gave no answer, or when its model calls were replayed.
+    execution_id: str | None = None
+    sut_wall_clock_ms: int | None = None  # None in format 1, and when the SUT gave no answer
 
 
 class GradedAttempt(_Attempt):
-    """One execution of a case that ended in a score, however low."""
+    """An attempt at a case that ended in a score, however low."""
 
     kind: Literal["graded"] = "graded"
     score: BenchScore
     reason: str | None = None
-    # Drawn when the SUT ran, and kept by cache hits and regrades, so that each execution counts once.
-    # None when nothing was executed afresh: a replay, or a case cancelled before it began.
-    execution_id: str | None = None
     answer_cached: bool = False
     cached: bool = False
 
 
 class ErroredAttempt(_Attempt):
-    """One that the harness or the engine could not finish. It counts as 0 and makes the run incomplete."""
+    """An attempt that the harness or the engine could not finish. It counts as 0, and spoils the run."""
 
     kind: Literal["errored"] = "errored"
     reason: str
@@ -66,7 +67,7 @@ class CaseResult(BenchScore):
 
 
 class SutRef(Model):
-    """Which SUT ran. `reference` is the name, folder, command or file that the operator gave."""
+    """The SUT that ran. `reference` is the name, folder, command or file that the operator gave."""
 
     name: str
     kind: SutKind
@@ -97,7 +98,7 @@ class EngineFacts(Model):
 class BenchRunReport(Model):
     """One run. `sequence`, `prev_hash` and `chain_head` are set when it joins a chain."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 1
     run_id: str
     task_class: str
     harness_version: str
@@ -135,6 +136,8 @@ class BenchRunReport(Model):
     upstream: str | None = None
     judged_by_model: bool = False
     regraded_from: Head | None = None
+    statistics_version: int = 1
+    journal_id: str | None = None  # names the journal that this record was made from; None in format 1
     artifact_dir: str | None = None
     artifacts: dict[str, str] = Field(default_factory=dict)
     sequence: int | None = None

@@ -76,7 +76,8 @@ def register_task_class(
 
     def decorate(target: T) -> T:
         minimums = MappingProxyType(dict(min_cases_for_promotion or {}))
-        (registry or default_registry).register(TaskClass(name, minimums))
+        chosen_registry = registry or default_registry
+        chosen_registry.register(TaskClass(name, minimums))
         return target
 
     return decorate

@@ -43,11 +43,15 @@ class BenchScore(Model):
 
 def shorten(text: str) -> str:
     """Fit untrusted text into one line of a detail."""
-    line = " ".join(text[: 20 * DETAIL_LIMIT].encode(errors="backslashreplace").decode().split())
-    return line if len(line) <= DETAIL_LIMIT else line[: DETAIL_LIMIT - 1] + "…"
+    start = text[: 20 * DETAIL_LIMIT]
+    valid_text = start.encode(errors="backslashreplace").decode()
+    line = " ".join(valid_text.split())
+    if len(line) <= DETAIL_LIMIT:
+        return line
+    return line[: DETAIL_LIMIT - 1] + "…"
 
 
 def reserved(code: ReservedCode, detail: str) -> BenchScore:
-    """The score that the host gives when a SUT or a rubric fails."""
+    """Return the score that the host gives when a SUT or a rubric fails."""
     failure = FailureMode(code=code, severity="block", detail=shorten(detail))
     return BenchScore(passed=False, score=0.0, failure_modes=(failure,))

@@ -7,7 +7,6 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
@@ -19,6 +18,7 @@ CHUNK = 256 * 1024
 MAX_FILES = 100_000
 MAX_BYTES = 4 * 2**30
 NEVER_SENT = frozenset({"__pycache__", ".DS_Store"})
+_MAKE_IT_PLAIN = "Replace it with a plain file, or remove it."
 
 Kind = Literal["file", "link", "dir"]
 
@@ -109,7 +109,7 @@ def _usual_mode(kind: Kind, head: bytes) -> int:
 
 
 def _read_range(path: str, offset: int, size: int) -> Iterator[bytes]:
-    if size == 0:  # the store keeps no file for empty content
+    if size == 0:  # an answer needs no blob for an empty file
         return
     with open(path, "rb", buffering=0) as file:
         file.seek(offset)
@@ -122,48 +122,68 @@ def _read_range(path: str, offset: int, size: int) -> Iterator[bytes]:
 
 
 def digest_of(content: bytes) -> str:
-    """The digest of some bytes, in the form that files and records use."""
+    """Return the digest of some bytes, in the form that files and records use."""
     return f"blake3:{blake3(content).hexdigest()}"
 
 
 def tree_digest(tree: Tree) -> str:
-    """One digest for the paths and contents of a tree of plain files."""
-    return digest_of(b"\x1e".join(raw(f"{path}\x1f{tree[path].digest}") for path in sorted(tree)))
+    """Return one digest for the paths and contents of a tree of plain files."""
+    rows = [raw(f"{path}\x1f{tree[path].digest}") for path in sorted(tree)]
+    return digest_of(b"\x1e".join(rows))
 
 
 def raw(path: str) -> bytes:
-    """A path's bytes. File names need not be UTF-8."""
+    """Return a path's bytes. File names need not be UTF-8."""
     return path.encode(errors="surrogateescape")
 
 
 def printable(path: str) -> str:
-    """A path as valid text."""
+    """Return a path as valid text."""
     return raw(path).decode(errors="backslashreplace")
 
 
 def parents(path: str) -> Iterator[str]:
-    """The folders above a path, innermost first."""
-    while path := path.rpartition("/")[0]:
-        yield path
+    """Yield the folders above a path, innermost first."""
+    folder = _parent(path)
+    while folder:
+        yield folder
+        folder = _parent(folder)
+
+
+def _parent(path: str) -> str:
+    return path.rpartition("/")[0]
 
 
 def folders(paths: Iterable[str]) -> set[str]:
-    """Every folder above any of the paths. Each is visited once, however many files lie deep below it."""
+    """Return every folder above any of the paths. Each is visited once, however many files it holds."""
     found: set[str] = set()
     for path in paths:
-        found.update(takewhile(lambda folder: folder not in found, parents(path)))
+        for folder in parents(path):
+            if folder in found:
+                break
+            found.add(folder)
     return found
 
 
 def below(tree: Tree, folder: str) -> dict[str, Entry]:
-    """The part of a tree inside `folder`, with paths relative to it."""
-    return {path[len(folder) + 1 :]: entry for path, entry in tree.items() if path.startswith(f"{folder}/")}
+    """Return the part of a tree inside `folder`, with paths relative to it."""
+    prefix = f"{folder}/"
+    return {path.removeprefix(prefix): entry for path, entry in tree.items() if path.startswith(prefix)}
 
 
 def overlay(lower: Tree, upper: Tree) -> dict[str, Entry]:
     """Lay `upper` over `lower`. Whatever stands in the way of one of its paths is removed."""
-    needed, replaced = folders(upper), tuple(f"{folder}/" for folder in folders(lower) & upper.keys())
-    kept = {path: e for path, e in lower.items() if path not in needed and not path.startswith(replaced)}
+    needed_as_folders = folders(upper)
+    # Sorting puts each folder before those inside it.
+    replaced_folders: set[str] = set()
+    for folder in sorted(folders(lower)):
+        if folder in upper or _parent(folder) in replaced_folders:
+            replaced_folders.add(folder)
+    kept = {
+        path: entry
+        for path, entry in lower.items()
+        if path not in needed_as_folders and _parent(path) not in replaced_folders
+    }
     return {**kept, **upper}
 
 
@@ -192,9 +212,10 @@ def _walk(
                     pending.append((f"{prefix}{item.name}/", item.path))
                 elif item.is_file(follow_symlinks=False):
                     yield prefix + item.name, item
+                elif item.is_symlink():
+                    raise error(f"{item.path} is a symlink.", _MAKE_IT_PLAIN)
                 else:
-                    what = "a symlink" if item.is_symlink() else "not a plain file"
-                    raise error(f"{item.path} is {what}.", "Replace it with a plain file, or remove it.")
+                    raise error(f"{item.path} is not a plain file.", _MAKE_IT_PLAIN)
 
 
 def _bounded(

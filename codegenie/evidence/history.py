@@ -8,6 +8,7 @@ from codegenie.core.record import BenchRunReport
 from codegenie.evidence import links
 from codegenie.evidence.chain import Chain
 from codegenie.evidence.links import Link
+from codegenie.evidence.pending import require_none_waiting
 
 
 class History:
@@ -46,6 +47,10 @@ class History:
         """Raise unless the chain holds exactly this record."""
         if self._chain.open(self._link_of(record)) != record:
             raise self._not_chained()
+
+    def require_nothing_waiting(self, record: BenchRunReport) -> None:
+        """Raise if a killed run of the record's SUT could not be chained, since its results count too."""
+        require_none_waiting(self._chain, record)
 
     def file_of(self, record: BenchRunReport) -> Path:
         """The file in which the chain keeps a record."""

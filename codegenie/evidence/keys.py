@@ -18,9 +18,12 @@ class SigningKey:
         from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
         text = _read(path)
-        load = formats.load_ssh_private_key if b"OPENSSH" in text else formats.load_pem_private_key
+        key: object
         try:
-            key = load(text, None)
+            if b"OPENSSH" in text:
+                key = formats.load_ssh_private_key(text, None)
+            else:
+                key = formats.load_pem_private_key(text, None)
         except (ValueError, TypeError, UnsupportedAlgorithm):
             key = None
         if not isinstance(key, Ed25519PrivateKey):
@@ -29,19 +32,23 @@ class SigningKey:
         self.public = key.public_key().public_bytes_raw().hex()
 
     def sign(self, head: str) -> str:
-        """The signature of a chain head, in hex."""
+        """Return the signature of a chain head, in hex."""
         return self._key.sign(_CONTEXT + head.encode()).hex()
 
 
 def read_public_key(path: Path) -> str:
-    """A public key in the form that records hold."""
+    """Read a public key, in the form that records hold."""
     from cryptography.exceptions import UnsupportedAlgorithm
     from cryptography.hazmat.primitives import serialization as formats
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
     text = _read(path)
+    key: object
     try:
-        key = (formats.load_ssh_public_key if text.startswith(b"ssh-") else formats.load_pem_public_key)(text)
+        if text.startswith(b"ssh-"):
+            key = formats.load_ssh_public_key(text)
+        else:
+            key = formats.load_pem_public_key(text)
     except (ValueError, UnsupportedAlgorithm):
         key = None
     if not isinstance(key, Ed25519PublicKey):
@@ -54,10 +61,11 @@ def is_signature(public: str, signature: str, head: str) -> bool:
     from cryptography.exceptions import InvalidSignature
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-    raw = bytes.fromhex(signature)
     try:
-        Ed25519PublicKey.from_public_bytes(bytes.fromhex(public)).verify(raw, _CONTEXT + head.encode())
-    except InvalidSignature:
+        raw = bytes.fromhex(signature)
+        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public))
+        key.verify(raw, _CONTEXT + head.encode())
+    except (InvalidSignature, ValueError):
         return False
     return raw.hex() == signature
 

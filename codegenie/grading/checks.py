@@ -1,40 +1,54 @@
-"""Running a case's checks, in order, in one container that holds the answer and the hidden files."""
+"""The second stage, `check`: an answer's diff, and its checks, which share one container."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
 from codegenie.benches.cases import Case
-from codegenie.core.case import CommandCheck, DiffCheck, Limits, TestsCheck
+from codegenie.core.answer import Answer
+from codegenie.core.case import DiffCheck, Limits, RunCheck, TestsCheck
+from codegenie.core.store import Store
 from codegenie.core.tree import Tree, overlay
-from codegenie.grading import junit
-from codegenie.grading.diffcheck import judge_diff
+from codegenie.grading import junit, workspace
+from codegenie.grading.diff import unified_diff
+from codegenie.grading.diffcheck import judge_diffs
 from codegenie.grading.guard import Guard
 from codegenie.grading.guard_journal import Journal, stands_on_pytest
-from codegenie.grading.results import CheckResult
+from codegenie.grading.values import CheckResult, GradeJob, Results
 from codegenie.grading.workspace import Change, matcher, without_unsafe_links
 from codegenie.sandbox.base import Sandbox, room_for
 from codegenie.sandbox.box import Box, BoxLost, CommandResult
 from codegenie.sandbox.returned import TooLarge
 
-RunCheck = CommandCheck | TestsCheck
+
+def check(sandbox: Sandbox, store: Store, job: GradeJob, answer: Answer) -> Results:
+    """Compare an answer with the case's input, and run the case's checks on it unless the SUT failed."""
+    started = time.monotonic()
+    final = workspace.apply(job.case.input, answer.workspace)
+    changes = workspace.changes(job.case.input, final)
+    diff = store.keep(unified_diff(changes, sandbox.stop))
+    if answer.failure_code:
+        return Results(diff)
+    checks = run_checks(sandbox, job.case, job.limits, final, changes)
+    return Results(diff, checks, wall_clock_ms=int((time.monotonic() - started) * 1000))
 
 
 def run_checks(
-    sandbox: Sandbox, case: Case, limits: Limits, workspace: Tree, changes: Sequence[Change]
+    sandbox: Sandbox, case: Case, limits: Limits, final: Tree, changes: Sequence[Change]
 ) -> dict[str, CheckResult]:
-    """The result of every check. No container is started if none of them has a command."""
-    commands = [check for check in case.spec.checks if isinstance(check, RunCheck)]
-    ran = _run_in_box(sandbox, case, limits, workspace, commands) if commands else {}
-    return {
-        check.name: judge_diff(check, changes) if isinstance(check, DiffCheck) else ran[check.name]
-        for check in case.spec.checks
-    }
+    """Return the result of every check, in the case's order. Only a command needs the container."""
+    diff_checks = [each for each in case.spec.checks if isinstance(each, DiffCheck)]
+    command_checks = [each for each in case.spec.checks if isinstance(each, RunCheck)]
+    results = judge_diffs(diff_checks, changes, sandbox.stop)
+    if command_checks:
+        results |= _run_in_box(sandbox, case, limits, final, command_checks)
+    return {each.name: results[each.name] for each in case.spec.checks}
 
 
 def _run_in_box(
-    sandbox: Sandbox, case: Case, limits: Limits, workspace: Tree, checks: Sequence[RunCheck]
+    sandbox: Sandbox, case: Case, limits: Limits, final: Tree, checks: Sequence[RunCheck]
 ) -> dict[str, CheckResult]:
-    answer = without_unsafe_links(workspace, case.hidden)
+    answer = without_unsafe_links(final, case.hidden)
     wheels = sandbox.wheelhouse(case.spec.wheels, case.image)
     links = {path for path, entry in answer.items() if entry.kind == "link"}
     results: dict[str, CheckResult] = {}
@@ -47,7 +61,8 @@ def _run_in_box(
             for check in checks:
                 _restore(box, case, check, links)
                 command, guard_env = guard.arm(box, check)
-                results[check.name] = _judge(box, check, box.run(command, env | guard_env, check.timeout_s))
+                ran = box.run(command, env | guard_env, check.timeout_s)
+                results[check.name] = _judge(box, check, ran)
         except BoxLost as lost:
             for check in checks:
                 results.setdefault(check.name, CheckResult(False, str(lost), timed_out=lost.timed_out))
@@ -56,38 +71,64 @@ def _run_in_box(
 
 def _restore(box: Box, case: Case, check: RunCheck, links: set[str]) -> None:
     """Undo whatever the SUT, or its code in an earlier check, did to the files that judge it."""
-    repo, protected = box.places.repo, matcher(check.protect)
+    repo = box.places.repo
+    is_protected = matcher(check.protect)
     if check.protect:
-        posing = {link for link in links if protected(f"{link}/\1")}  # where a protected folder belongs
-        box.remove(repo, [path for path in box.paths(repo) if protected(path) or path in posing])
-    box.put(
-        repo, overlay({path: entry for path, entry in case.input.items() if protected(path)}, case.hidden)
-    )
+        # A link that stands where a protected folder belongs is found by a made-up name inside it.
+        posing_as_folders = {link for link in links if is_protected(f"{link}/\1")}
+        box.remove(
+            repo, [path for path in box.paths(repo) if is_protected(path) or path in posing_as_folders]
+        )
+    originals = {path: entry for path, entry in case.input.items() if is_protected(path)}
+    box.put(repo, overlay(originals, case.hidden))
     box.clear(box.places.out)
 
 
-def _judge(box: Box, check: RunCheck, outcome: CommandResult) -> CheckResult:
-    stdout, stderr = (stream.decode(errors="replace") for stream in (outcome.stdout, outcome.stderr))
-    result = CheckResult(False, None, outcome.exit_code, stdout, stderr, timed_out=outcome.timed_out)
-    if outcome.timed_out:
+def _judge(box: Box, check: RunCheck, ran: CommandResult) -> CheckResult:
+    result = CheckResult(
+        passed=False,
+        exit_code=ran.exit_code,
+        stdout=ran.stdout.decode(errors="replace"),
+        stderr=ran.stderr.decode(errors="replace"),
+        timed_out=ran.timed_out,
+    )
+    if ran.timed_out:
         return replace(result, reason=f"timed out after {check.timeout_s:g} s")
-    if outcome.limit:
-        return replace(result, reason=f"ran into the {outcome.limit} limit")
-    journal = Journal(outcome.journal if check.harden else ())
+    if ran.limit:
+        return replace(result, reason=f"ran into the {ran.limit} limit")
+    journal = Journal(ran.journal if check.harden else ())
+    tests: dict[str, str] = {}
     if isinstance(check, TestsCheck):
-        tests, reason = _evidence(box, check, journal)
+        tests, reason = _judge_tests(box, check, ran, journal)
     else:
-        tests, reason = {}, journal.failures() if stands_on_pytest(check.command) else None
-    ignored = check.ignore if isinstance(check, TestsCheck) else ()
-    excused = any(tests.get(test) in ("failed", "error") for test in ignored)
-    if outcome.exit_code and not (tests and reason) and not excused:
-        reason = outcome.ending
+        reason = _judge_command(check, ran, journal)
     if check.harden:
         reason = journal.tampering or reason or journal.gap(check.command)
     return replace(result, passed=reason is None, reason=reason, tests=tests)
 
 
-def _evidence(box: Box, check: TestsCheck, journal: Journal) -> tuple[dict[str, str], str | None]:
+def _judge_command(check: RunCheck, ran: CommandResult, journal: Journal) -> str | None:
+    """Return why a `command` check failed, if it did."""
+    if ran.exit_code:
+        return ran.ending
+    if stands_on_pytest(check.command):
+        return journal.failures()
+    return None
+
+
+def _judge_tests(
+    box: Box, check: TestsCheck, ran: CommandResult, journal: Journal
+) -> tuple[dict[str, str], str | None]:
+    """Return each test's outcome, and why a `tests` check failed, if it did."""
+    tests, reason = _read_tests(box, check, journal)
+    tests_explain_the_exit = bool(tests and reason)
+    ignored_test_failed = any(tests.get(test) in ("failed", "error") for test in check.ignore)
+    if ran.exit_code and not tests_explain_the_exit and not ignored_test_failed:
+        return tests, ran.ending
+    return tests, reason
+
+
+def _read_tests(box: Box, check: TestsCheck, journal: Journal) -> tuple[dict[str, str], str | None]:
     try:
         report = box.read(f"{box.places.out}/junit.xml", junit.MAX_REPORT_BYTES)
         if report is None:

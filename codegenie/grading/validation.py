@@ -10,9 +10,12 @@ from codegenie.core.score import RESERVED_PREFIXES, BenchScore, Severity, reserv
 
 
 def validate_result(content: bytes, keys: frozenset[str], taxonomy: Mapping[str, Severity]) -> BenchScore:
-    """The rubric's score with the taxonomy's severities, or a reserved code that says what was wrong."""
+    """Return the rubric's score with the taxonomy's severities, or a reserved code that names its fault."""
     try:
-        score = BenchScore.model_validate_json(json.dumps(_completed(json.loads(content))), strict=True)
+        result = json.loads(content)
+        if isinstance(result, dict):
+            _spell_out_shortcuts(result)
+        score = BenchScore.model_validate_json(json.dumps(result), strict=True)
     except ValidationError as error:
         fault = error.errors()[0]
         where = ".".join(map(str, fault["loc"])) or "the result"
@@ -34,12 +37,15 @@ def validate_result(content: bytes, keys: frozenset[str], taxonomy: Mapping[str,
     return BenchScore(passed=passed, score=score.score, breakdown=score.breakdown, failure_modes=failures)
 
 
-def _completed(result: Any) -> Any:
+def _spell_out_shortcuts(result: dict[str, Any]) -> None:
     """Allow the two shortcuts that mean only one thing: True for 1 in a breakdown, and no severity."""
-    if isinstance(result, dict) and isinstance(breakdown := result.get("breakdown"), dict):
-        breakdown.update({key: float(value) for key, value in breakdown.items() if isinstance(value, bool)})
-    if isinstance(result, dict) and isinstance(result.get("failure_modes"), list):
-        for failure in result["failure_modes"]:
+    breakdown = result.get("breakdown")
+    if isinstance(breakdown, dict):
+        for key, value in breakdown.items():
+            if isinstance(value, bool):
+                breakdown[key] = float(value)
+    failures = result.get("failure_modes")
+    if isinstance(failures, list):
+        for failure in failures:
             if isinstance(failure, dict):
                 failure.setdefault("severity", "info")
-    return result

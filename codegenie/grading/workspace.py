@@ -2,14 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
 import pathspec
 
-from codegenie.core.tree import Entry, Tree, folders, overlay
+from codegenie.core.tree import Delta, Entry, Tree, folders, overlay
 
 # Never part of an answer. New folders that a tool marks as its own go too: see images/entry/collect.py.
 DROPPED = frozenset(
@@ -29,41 +29,58 @@ class Change:
 
     @property
     def sides(self) -> list[Entry]:
-        """The one or two entries that it has."""
+        """The entry before and the entry after, less the one that an addition or a deletion lacks."""
         return [entry for entry in (self.before, self.after) if entry]
 
     @property
     def status(self) -> str:
-        """added, deleted or modified."""
-        return "added" if self.before is None else "deleted" if self.after is None else "modified"
+        """Whether the path was added, deleted or modified."""
+        if self.before is None:
+            return "added"
+        if self.after is None:
+            return "deleted"
+        return "modified"
 
 
-def apply(base: Tree, delta: Mapping[str, Entry | None]) -> dict[str, Entry]:
-    """The tree that an answer describes."""
+def apply(base: Tree, delta: Delta) -> dict[str, Entry]:
+    """Return the tree that an answer describes."""
     counted = {path: entry for path, entry in delta.items() if DROPPED.isdisjoint(path.split("/"))}
     kept = {path: entry for path, entry in base.items() if path not in counted}
-    inhabited = folders(kept)  # a folder that holds only dropped names comes back as empty
-    return overlay(kept, {p: e for p, e in counted.items() if e and not (e.kind == "dir" and p in inhabited)})
+    inhabited = folders(kept)
+    written = {}
+    for path, entry in counted.items():
+        if entry is None:
+            continue
+        # A folder that holds only dropped names comes back as empty, and must not replace the input's.
+        if entry.kind != "dir" or path not in inhabited:
+            written[path] = entry
+    return overlay(kept, written)
 
 
 def changes(before: Tree, after: Tree) -> list[Change]:
     """Compare two trees. An empty folder is no change."""
-    old, new = ({p: entry for p, entry in tree.items() if entry.kind != "dir"} for tree in (before, after))
-    return [
-        Change(p, old.get(p), new.get(p)) for p in sorted(old.keys() | new.keys()) if old.get(p) != new.get(p)
-    ]
+    old = _without_empty_folders(before)
+    new = _without_empty_folders(after)
+    changed = [path for path in old.keys() | new.keys() if old.get(path) != new.get(path)]
+    return [Change(path, old.get(path), new.get(path)) for path in sorted(changed)]
+
+
+def _without_empty_folders(tree: Tree) -> dict[str, Entry]:
+    return {path: entry for path, entry in tree.items() if entry.kind != "dir"}
 
 
 def matcher(globs: Iterable[str]) -> Callable[[str], bool]:
-    """Tests paths against globs that start at the workspace's root. A folder's name covers its content."""
+    """Return a test of paths against globs that start at the root. A folder's name covers its content."""
     patterns: list[pathspec.Pattern] = []
     for glob in map(posixpath.normpath, globs):
+        anchored = f"/{glob}"
+        if glob == ".":
+            anchored = "**"
         # Brackets are a set of characters, but also part of names such as pages/[user-id].js.
-        for reading in {glob, glob.replace("[", r"\[").replace("]", r"\]")}:
+        with_literal_brackets = anchored.replace("[", r"\[").replace("]", r"\]")
+        for reading in {anchored, with_literal_brackets}:
             with suppress(re.error, ValueError):
-                patterns += pathspec.PathSpec.from_lines(
-                    "gitignore", ["**" if glob == "." else f"/{reading}"]
-                ).patterns
+                patterns += pathspec.PathSpec.from_lines("gitignore", [reading]).patterns
     spec = pathspec.PathSpec(patterns)
     return lambda path: spec.match_file(path.replace("\n", " "))  # a line break would stop `**`
 
@@ -88,7 +105,7 @@ def _with_folders(tree: Tree) -> set[str]:
 
 
 def resolve_link(path: str, tree: Tree, target: Callable[[str], str]) -> str | None:
-    """Where a path ends once its symlinks are followed, or None if that is outside the tree."""
+    """Return where a path ends once its symlinks are followed, or None if that is outside the tree."""
     done: list[str] = []
     pending = path.split("/")[::-1]
     for _ in range(_MAX_LINK_STEPS):

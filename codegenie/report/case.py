@@ -18,7 +18,7 @@ _DIFF_STYLES = {"file": "bold", "hunk": "cyan", "added": "green", "removed": "re
 
 
 def emit_case(chain: Chain, record: BenchRunReport, case: CaseResult) -> None:
-    """The case's line as `run` printed it, then a line for each repeat."""
+    """Print the case's line as `run` printed it, then a line for each repeat."""
     emit("case", case.model_dump(mode="json"))
     for attempt in case.attempts:
         details = read_details(chain, record, attempt, LIMIT)
@@ -28,7 +28,7 @@ def emit_case(chain: Chain, record: BenchRunReport, case: CaseResult) -> None:
 
 
 def print_case(chain: Chain, record: BenchRunReport, case: CaseResult) -> None:
-    """The same on a terminal. What a SUT wrote is indented, so that it cannot pose as one of our lines."""
+    """Print a case on a terminal. What a SUT wrote is indented, so that it cannot pose as our own lines."""
     screen = console()
     screen.print(plain(case.case_id, "bold"), result_cell(case), f"{case.score:.2f}")
     screen.print(plain(f"Run {record.sequence}: {record.sut.name} on {record.task_class}"))
@@ -37,8 +37,12 @@ def print_case(chain: Chain, record: BenchRunReport, case: CaseResult) -> None:
         if len(case.attempts) > 1:
             result = outcome(attempt)
             screen.print(Text(f"\nRepeat {attempt.repeat}: {result}", f"bold {RESULT_STYLES[result]}"))
-        lines = [*_grade(attempt), *_details(read_details(chain, record, attempt, LIMIT))]
+        details = read_details(chain, record, attempt, LIMIT)
+        lines = [*_grade(attempt), *_details(details)]
         screen.print(Text("\n").join(lines), soft_wrap=True)
+    if chain.is_pruned(record):
+        screen.print(f"\n{descriptions.PRUNED}")
+        return
     folder = chain.folder / str(record.artifact_dir) / case.case_id
     screen.print(plain(f"\nThe whole files: {folder}/"), soft_wrap=True)
 
@@ -52,12 +56,16 @@ def _grade(attempt: GradedAttempt | ErroredAttempt) -> Iterator[Text]:
         yield plain(f"Why: {attempt.reason}")
     if score.breakdown:
         yield plain("Breakdown: " + ", ".join(f"{key} {value:g}" for key, value in score.breakdown.items()))
-    if spent := descriptions.spending(attempt.input_tokens, attempt.output_tokens, score.cost_usd):
+    spent = descriptions.spending(attempt.input_tokens, attempt.output_tokens, score.cost_usd)
+    if spent:
         yield plain(f"Model calls: {spent}")
     if score.failure_modes:
         yield _heading("Failure modes")
     for mode in score.failure_modes:
-        yield _indented(": ".join(filter(None, [f"{mode.code} ({mode.severity})", mode.detail])))
+        line = f"{mode.code} ({mode.severity})"
+        if mode.detail:
+            line += f": {mode.detail}"
+        yield _indented(line)
 
 
 def _details(details: Details) -> Iterator[Text]:
@@ -70,11 +78,13 @@ def _details(details: Details) -> Iterator[Text]:
     for check in details.checks:
         yield from _check(check)
     for title, text in details.logs.items():
-        yield from (_heading(title), _indented(text))
+        yield _heading(title)
+        yield _indented(text)
     for title, turns in details.conversations.items():
         yield _heading(title)
         for turn in turns:
-            yield from (_indented(f"{turn.role}:", style="cyan"), _indented(turn.text, 4))
+            yield _indented(f"{turn.role}:", style="cyan")
+            yield _indented(turn.text, 4)
 
 
 def _check(check: CheckDetails) -> Iterator[Text]:

@@ -13,6 +13,7 @@ from codegenie.evidence import repeats
 from codegenie.evidence.bounds import MIN_CASES_FOR_BOOTSTRAP
 from codegenie.report.text import counted
 
+PRUNED = "The answers, diffs and logs of this run were pruned."
 _MAX_FLAKY_CASES_NAMED = 10
 _RESULTS_WORST_FIRST = ("error", "fail", "flaky", "pass")
 _DEFAULT_OUT = Path(".codegenie/eval/runs")

@@ -6,16 +6,34 @@ import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from codegenie.core.errors import CodegenieError
+
 if TYPE_CHECKING:
     from codegenie.core.record import CaseResult
 
 
 def emit(kind: str, fields: Mapping[str, object]) -> None:
-    """Print one line. A reader that has gone, such as `head`, does not stop a run from being chained."""
+    """Print one line. A reader that has gone, such as `head`, is no error."""
     try:
         print(json.dumps({"kind": kind, **fields}, default=str), flush=True)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_stdout()
+    except OSError as cause:
+        discard_stdout()
+        raise unwritable_stdout(cause) from cause
+
+
+def discard_stdout() -> None:
+    """Send all further output nowhere, so that what is still buffered cannot fail again at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def unwritable_stdout(cause: OSError) -> CodegenieError:
+    """Return the error for a stdout that takes nothing more."""
+    return CodegenieError(
+        f"Cannot write to stdout: {cause.strerror}.",
+        "Send it elsewhere. `codegenie show` prints a run again.",
+    )
 
 
 class CaseLines:
@@ -28,4 +46,5 @@ class CaseLines:
     def __call__(self, case: "CaseResult") -> None:
         self._ready[case.case_id] = case
         while self._waiting and self._waiting[-1] in self._ready:
-            emit("case", self._ready.pop(self._waiting.pop()).model_dump(mode="json"))
+            next_case = self._ready.pop(self._waiting.pop())
+            emit("case", next_case.model_dump(mode="json"))

@@ -77,7 +77,7 @@ def progress(title: str, total: int) -> Iterator[Callable[[CaseResult], None]]:
         yield advance
 
 
-def print_run(record: BenchRunReport, out: Path) -> None:
+def print_run(record: BenchRunReport, out: Path, *, pruned: bool = False) -> None:
     """Print the run's cases, its figures, and where its evidence is."""
     screen = console()
     screen.print(plain(f"{record.sut.name} on {record.task_class}", "bold"), "")
@@ -88,13 +88,16 @@ def print_run(record: BenchRunReport, out: Path) -> None:
     for sentence in descriptions.summary(record):
         screen.print(plain(sentence))
     # The terminal wraps these lines by itself, so that a path or a command can be copied whole.
-    for line in _where_to_look(record, out):
+    for line in _where_to_look(record, out, pruned):
         screen.print(plain(line), soft_wrap=True)
 
 
-def _where_to_look(record: BenchRunReport, out: Path) -> Iterator[str]:
+def _where_to_look(record: BenchRunReport, out: Path, pruned: bool) -> Iterator[str]:
     yield f"\nRun {record.sequence} in {out}, chain head {record.chain_head}"
-    yield f"Diffs and logs: {out / str(record.artifact_dir)}/<case>/"
+    if pruned:
+        yield descriptions.PRUNED
+    else:
+        yield f"Diffs and logs: {out / str(record.artifact_dir)}/<case>/"
     yield f"To read one case: {descriptions.show_command(record, 'CASE', out)}"
 
 

@@ -1,29 +1,31 @@
-"""The path of one case, once: answer, then grade, each from the cache if it can be."""
+"""The path of one case, once: solve, check, score. What the cache or a record holds is not done again."""
 
-import secrets
 import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from codegenie.benches.suts import Prepared
+from codegenie.core.answer import Answer, Artifact, Execution, new_execution_id
 from codegenie.core.digests import value_digest
 from codegenie.core.errors import CodegenieError, EngineError
 from codegenie.core.log import event
-from codegenie.core.record import ErroredAttempt, GradedAttempt
+from codegenie.core.record import Attempt, ErroredAttempt, GradedAttempt
 from codegenie.core.score import BenchScore, reserved, shorten
-from codegenie.core.tree import Entry
+from codegenie.core.store import Store
+from codegenie.core.tree import Entry, Tree
+from codegenie.evidence.aggregate import attempt_folder
+from codegenie.evidence.events import AttemptEnded, ModelsCalled
+from codegenie.evidence.journal import Journal
+from codegenie.gateway.meter import Spent
 from codegenie.gateway.settings import UpstreamOutage
-from codegenie.grading.answer import ANSWER_FILES, MANIFEST, Answer
-from codegenie.grading.job import Grade
-from codegenie.grading.results import GRADE_FILES
+from codegenie.grading.values import Grade
 from codegenie.runner.cache import Cache
-from codegenie.runner.calls import Calls
+from codegenie.runner.calls import ModelCalls
 from codegenie.runner.plan import Plan, PlannedCase
-from codegenie.runner.regrade import restore_answer
+from codegenie.runner.regrade import stored_execution
 from codegenie.sandbox.channel import Cancelled
 
 if TYPE_CHECKING:
@@ -34,159 +36,213 @@ T = TypeVar("T")
 RETRY_AFTER_S = (0.5, 2.0)
 
 
-class Attempt:
-    """One repeat of one case. Its artifacts gather in its folder."""
+class AttemptRunner:
+    """Takes one repeat of one case through the stages, and keeps what each of them gives in the store."""
 
-    def __init__(self, plan: Plan, case: PlannedCase, repeat: int, root: Path, cache: Cache) -> None:
-        self.case, self.repeat, self.case_id = case, repeat, case.job.case.id
-        self.name = self.case_id if plan.repeats == 1 else f"{self.case_id}/{repeat}"
-        self.folder = root / self.name
+    def __init__(
+        self, plan: Plan, case: PlannedCase, repeat: int, store: Store, cache: Cache, journal: Journal
+    ) -> None:
+        self.case = case
         self.met_outage = False
-        self._plan, self._cache = plan, cache
-        self._answer_key = value_digest(["answer", case.solve_key, repeat])
-        self._answer_reused = self._began = False
-        self._calls = Calls(plan.access, case.job, repeat, self.folder)
+        self._case_id = case.job.case.id
+        self._repeat = repeat
+        self._plan = plan
+        self._store = store
+        self._cache = cache
+        self._journal = journal
+        self._calls = ModelCalls(plan.access, case.job, repeat, self._note_spending)
+        self._artifacts: dict[str, Entry] = {}
+        self._execution: Execution | None = None
+        self._answer_reused = False
+        self._began = False
 
-    def recall(self) -> GradedAttempt | None:
+    def recall(self) -> AttemptEnded | None:
         """Take what the cache has. Returns the result if that was everything."""
-        self.folder.mkdir(parents=True)
         if self._plan.stored or self._calls.mode_of("sut") == "record":  # a hit would record nothing
             return None
-        if self._cache.get(self._answer_key, self.folder) is None:
+        answer_hit = self._cache.get(self._answer_key(), self._store)
+        if answer_hit is None:
             return None
+        answer = Answer.from_artifacts(answer_hit.artifacts, self._store)
+        self._execution = Execution(answer, answer_hit.note["wall_clock_ms"], answer_hit.note["id"])
         self._answer_reused = True
-        recording = self._calls.mode_of("rubric") == "record"
-        note = None if recording else self._cache.get(self._grade_key(), self.folder)
-        event("cache.hit", case_id=self.case_id, held="answer" if note is None else "grade")
-        return None if note is None else self._graded(Grade.model_validate(note), cached=True)
+        self._artifacts |= answer_hit.artifacts
 
-    def finish(
-        self, executor: "Executor", stop: threading.Event, service: "Service | None" = None
-    ) -> GradedAttempt | ErroredAttempt:
+        grade_hit = None
+        if self._calls.mode_of("rubric") != "record":
+            grade_hit = self._cache.get(self._grade_key(), self._store)
+        if grade_hit is None:
+            event("cache.hit", case_id=self._case_id, held="answer")
+            return None
+        event("cache.hit", case_id=self._case_id, held="grade")
+        self._artifacts |= grade_hit.artifacts
+        grade = Grade(BenchScore.model_validate(grade_hit.note["score"]), grade_hit.note["reason"])
+        return self._graded(self._execution, grade, cached=True)
+
+    def finish(self, executor: "Executor", stop: threading.Event, service: "Service | None") -> AttemptEnded:
         """Do what the cache could not. Raises Cancelled if the run is stopped first."""
-        if stop.is_set():
-            raise Cancelled
-        self._began, self._calls.service = True, service
-        event("case.started", case_id=self.case_id, repeat=self.repeat)
+        self._began = True
+        event("case.started", case_id=self._case_id, repeat=self._repeat)
         try:
-            if self._plan.stored:
-                restore_answer(self._plan.stored, self.name, self.folder)
-                self._answer_reused = True
-            elif not self._answer_reused:
-                self._retrying(lambda: self._solve(executor), ANSWER_FILES, stop)
-            return self._graded(
-                self._retrying(lambda: self._grade(executor), GRADE_FILES, stop), cached=False
-            )
+            if self._execution is None:
+                self._execution = self._solve(executor, stop, service)
+            grade = self._check_and_score(self._execution.answer, executor, stop, service)
+            return self._graded(self._execution, grade, cached=False)
         except CodegenieError as error:
             self.met_outage = isinstance(error, EngineError | UpstreamOutage)
             return self.errored(error.problem)
         except OSError as error:
-            return self.errored(f"{error.strerror or error}: {error.filename or self.folder}")
+            return self.errored(f"{error.strerror or error}: {error.filename or self._store.folder}")
         except Cancelled:
             raise
         except Exception as error:  # a fault of ours must not cost the other cases their results
-            event("case.crashed", case_id=self.case_id, traceback=traceback.format_exc())
+            event("case.crashed", case_id=self._case_id, traceback=traceback.format_exc())
             return self.errored(f"a fault in codegenie (-v shows where): {error!r}")
-        finally:
-            with suppress(OSError):  # a step that ended well has kept its log already
-                self._calls.keep_logs()
 
-    def errored(self, reason: str) -> ErroredAttempt:
-        """The result of an attempt that could not be finished."""
-        event("case.errored", case_id=self.case_id, reason=reason)
-        spent = self._calls.spent
-        return ErroredAttempt(
-            repeat=self.repeat,
-            folder=self.name,
+    def errored(self, reason: str) -> AttemptEnded:
+        """Return the result of an attempt that could not be finished."""
+        attempt = ErroredAttempt(
+            repeat=self._repeat,
+            folder=self._folder(),
             reason=shorten(reason),
+            cost_usd=float(self._calls.spent.usd),
+        )
+        if self._execution:
+            attempt = attempt.model_copy(update={"execution_id": self._execution.id})
+        return self._ended(attempt)
+
+    def cancelled(self, reason: str) -> AttemptEnded:
+        """Return the result of an attempt that the cost cap ended. One that never began is no execution."""
+        execution_id = None
+        if self._began and self._execution:
+            execution_id = self._execution.id
+        elif self._began:
+            execution_id = new_execution_id()
+        grade = Grade(reserved("sut.cancelled", reason), f"sut.cancelled: {reason}")
+        return self._scored(grade, execution_id, cached=False)
+
+    def _solve(self, executor: "Executor", stop: threading.Event, service: "Service | None") -> Execution:
+        """Get an answer: from the record that is regraded, from those known in advance, or from the SUT."""
+        from codegenie.runner.solve import prepared_execution, solve_job  # a cached run does without it
+
+        sut, case = self._plan.sut, self.case.job.case
+        if self._plan.stored:
+            execution, conversation = stored_execution(
+                self._plan.stored, self._case_id, self._repeat, self._store
+            )
+            self._keep({**execution.answer.artifacts(), **conversation})
+            self._answer_reused = True
+            return execution
+        if sut.config is None:
+            execution = prepared_execution(sut.prepared.get(case.id, Prepared()), self._store)
+        else:
+            job = solve_job(sut, sut.config, case, self.case.job.limits)
+            execution = self._retrying(lambda: executor.solve(job, self._calls.open("sut", service)), stop)
+            execution = self._settled_with_gateway(execution)
+        answer = execution.answer
+        kept = self._keep(answer.artifacts() | self._calls.artifacts("sut"))
+        if answer.failure_code != "sut.timeout":  # a timeout may be the machine's doing
+            note = {"id": execution.id, "wall_clock_ms": execution.wall_clock_ms}
+            self._cache.put(self._answer_key(), note, self._store, kept, answer.files())
+        return execution
+
+    def _settled_with_gateway(self, execution: Execution) -> Execution:
+        """Raise if the SUT's calls were not served. A replay is no execution, so it loses its id."""
+        self._calls.conclude("sut", timed_out=execution.answer.failure_code == "sut.timeout")
+        if self._calls.mode_of("sut") != "replay":
+            return execution
+        answer = execution.answer
+        # A replay is quicker than the run that it repeats, and must not score better for that.
+        if self._calls.replayed_a_timeout():
+            answer = replace(answer, failure_code="sut.timeout", failure_detail="the recorded run timed out")
+        return replace(execution, answer=answer, id=None)
+
+    def _check_and_score(
+        self, answer: Answer, executor: "Executor", stop: threading.Event, service: "Service | None"
+    ) -> Grade:
+        job = self.case.job
+        results = self._retrying(lambda: executor.check(job, answer), stop)
+        kept = self._keep(results.artifacts())
+        grade = self._retrying(
+            lambda: executor.score(job, answer, results, self._calls.open("rubric", service)), stop
+        )
+        self._calls.conclude("rubric")
+        kept |= self._keep(grade.artifacts() | self._calls.artifacts("rubric"))
+        if grade.repeatable:
+            note = {"score": grade.score.model_dump(mode="json"), "reason": grade.reason}
+            self._cache.put(self._grade_key(), note, self._store, kept)
+        return grade
+
+    def _retrying(self, stage: Callable[[], T], stop: threading.Event) -> T:
+        """Run a stage, and run it again after each pause for as long as the engine fails."""
+        for pause_s in RETRY_AFTER_S:
+            try:
+                return stage()
+            except EngineError as error:
+                event("engine.retry", case_id=self._case_id, cause=error.problem)
+                if stop.wait(pause_s):
+                    raise Cancelled from error
+        return stage()
+
+    def _keep(self, artifacts: Tree) -> dict[str, Entry]:
+        kept = self._store.add_all(artifacts)
+        self._artifacts |= kept
+        return kept
+
+    def _answer_key(self) -> str:
+        return value_digest(["answer", self.case.solve_key, self._repeat])
+
+    def _grade_key(self) -> str:
+        """Each repeat is graded by itself, even with an equal answer, so that a flaky check shows."""
+        parts = (Artifact.ANSWER, Artifact.SUT_STDOUT, Artifact.SUT_STDERR)
+        answer = {name.value: self._artifacts[name].digest for name in parts if name in self._artifacts}
+        return value_digest(["grade", self.case.plan_key, self._repeat, answer])
+
+    def _folder(self) -> str:
+        return attempt_folder(self._case_id, self._repeat, self._plan.repeats)
+
+    def _note_spending(self, spent: Spent) -> None:
+        spending = ModelsCalled(
+            case_id=self._case_id,
+            repeat=self._repeat,
             cost_usd=float(spent.usd),
             input_tokens=spent.input_tokens,
             output_tokens=spent.output_tokens,
         )
+        self._journal.write(spending)
 
-    def cancelled(self, reason: str) -> GradedAttempt:
-        """The result of an attempt that the cost cap ended. One that never began is no execution."""
-        execution_id = None
-        if self._began:
-            answered = (self.folder / MANIFEST).exists()
-            execution_id = Answer.load(self.folder).execution_id if answered else secrets.token_hex(16)
-        return self._scored(reserved("sut.cancelled", reason), f"sut.cancelled: {reason}", execution_id)
+    def _graded(self, execution: Execution, grade: Grade, *, cached: bool) -> AttemptEnded:
+        total_ms = execution.wall_clock_ms + grade.score.wall_clock_ms
+        timed = replace(grade, score=grade.score.model_copy(update={"wall_clock_ms": total_ms}))
+        return self._scored(timed, execution.id, cached=cached)
 
-    def _solve(self, executor: "Executor") -> None:
-        from codegenie.runner.solve import SolveJob, naming_own_wheels, store_prepared
-
-        sut, case = self._plan.sut, self.case.job.case
-        if sut.config:
-            image, wheels = sut.image or case.sut_image, case.spec.wheels + sut.config.wheels
-            config = naming_own_wheels(sut.config, case.spec.wheels)
-            job = SolveJob(
-                config, sut.files, image, case.input, case.spec.instruction, wheels, self.case.job.limits
-            )
-            executor.solve(job, self.folder, self._calls.open("sut"))
-            self._conclude_answer()
-        else:
-            store_prepared(sut.prepared.get(case.id, Prepared()), self.folder)
-        if Answer.load(self.folder).failure_code != "sut.timeout":  # a timeout may be the machine's doing
-            self._cache.put(self._answer_key, {}, self._files(ANSWER_FILES))
-
-    def _conclude_answer(self) -> None:
-        answer = Answer.load(self.folder)
-        ran_out = self._calls.conclude("sut", timed_out=answer.failure_code == "sut.timeout")
-        if ran_out:  # a replay is quicker than the run that it repeats, and must not score better for that
-            answer = replace(answer, failure_code="sut.timeout", failure_detail="the recorded run timed out")
-        if self._calls.mode_of("sut") == "replay":
-            replace(answer, execution_id=None).save(self.folder)
-
-    def _grade(self, executor: "Executor") -> Grade:
-        grade = executor.grade(self.case.job, self.folder, self._calls.open("rubric"))
-        self._calls.conclude("rubric")
-        if grade.repeatable:
-            self._cache.put(self._grade_key(), grade.model_dump(mode="json"), self._files(GRADE_FILES))
-        return grade
-
-    def _retrying(self, step: Callable[[], T], leaves: tuple[str, ...], stop: threading.Event) -> T:
-        pauses = list(RETRY_AFTER_S)
-        while True:
-            try:
-                return step()
-            except BaseException as error:
-                for path in self._files(leaves):
-                    path.unlink()
-                if not isinstance(error, EngineError) or not pauses:
-                    raise
-                event("engine.retry", case_id=self.case_id, cause=error.problem)
-                if stop.wait(pauses.pop(0)):
-                    raise Cancelled from error
-
-    def _grade_key(self) -> str:
-        answer = {path.name: Entry.at(path).digest for path in self._files(ANSWER_FILES)}
-        return value_digest(["grade", self.case.plan_key, answer])
-
-    def _files(self, names: tuple[str, ...]) -> list[Path]:
-        return [path for name in names if (path := self.folder / name).exists()]
-
-    def _graded(self, grade: Grade, *, cached: bool) -> GradedAttempt:
-        answer = Answer.load(self.folder)
-        score = grade.score.model_copy(
-            update={"wall_clock_ms": answer.wall_clock_ms + grade.score.wall_clock_ms}
-        )
-        return self._scored(score, grade.reason, answer.execution_id, cached=cached)
-
-    def _scored(
-        self, score: BenchScore, reason: str | None, execution_id: str | None, *, cached: bool = False
-    ) -> GradedAttempt:
-        spent = self._calls.spent
-        for failure in score.failure_modes:
-            event(failure.code, case_id=self.case_id, severity=failure.severity, detail=failure.detail)
-        event("case.graded", case_id=self.case_id, passed=score.passed, score=score.score, cached=cached)
-        return GradedAttempt(
-            repeat=self.repeat,
-            folder=self.name,
-            score=score.model_copy(update={"cost_usd": float(spent.usd)}),
-            input_tokens=spent.input_tokens,
-            output_tokens=spent.output_tokens,
-            reason=reason,
+    def _scored(self, grade: Grade, execution_id: str | None, *, cached: bool) -> AttemptEnded:
+        attempt = GradedAttempt(
+            repeat=self._repeat,
+            folder=self._folder(),
+            score=self._with_metered_cost(grade.score),
+            reason=grade.reason,
             execution_id=execution_id,
             answer_cached=self._answer_reused,
             cached=cached,
+        )
+        return self._ended(attempt)
+
+    def _with_metered_cost(self, score: BenchScore) -> BenchScore:
+        return score.model_copy(update={"cost_usd": float(self._calls.spent.usd)})
+
+    def _ended(self, attempt: Attempt) -> AttemptEnded:
+        """Add what the host measured, and make the artifacts durable, since the journal will name them."""
+        with suppress(OSError):  # a stage that ended well has kept its conversation already
+            self._keep(self._calls.artifacts("sut") | self._calls.artifacts("rubric"))
+        spent = self._calls.spent
+        measured = {"input_tokens": spent.input_tokens, "output_tokens": spent.output_tokens}
+        blobs = list(self._artifacts.values())
+        if self._execution:
+            measured["sut_wall_clock_ms"] = self._execution.wall_clock_ms
+            blobs += self._execution.answer.files()
+        self._journal.will_name(self._store, [entry.digest for entry in blobs])
+        digests = {Artifact(name): entry.digest for name, entry in self._artifacts.items()}
+        return AttemptEnded(
+            case_id=self._case_id, attempt=attempt.model_copy(update=measured), artifacts=digests
         )

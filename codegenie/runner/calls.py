@@ -1,69 +1,100 @@
 """The model calls of one attempt. They are metered and logged here, wherever its containers run."""
 
-from pathlib import Path
+import threading
+from collections.abc import Callable, Generator
 from typing import TYPE_CHECKING
 
+from codegenie.core.answer import Artifact, log_artifact
+from codegenie.core.tree import Entry
 from codegenie.gateway.meter import Spent
 from codegenie.gateway.settings import Mode, Role
-from codegenie.grading.answer import CONVERSATION, write_log
-from codegenie.grading.job import GradeJob
-from codegenie.grading.results import JUDGE_CONVERSATION
+from codegenie.grading.values import GradeJob
+from codegenie.sandbox.relay import Handler, Head, Request
 
 if TYPE_CHECKING:
     from codegenie.gateway.access import Access
     from codegenie.gateway.endpoint import Endpoint
     from codegenie.gateway.live import Service
-    from codegenie.sandbox.relay import Handler
 
-_LOGS: dict[Role, str] = {"sut": CONVERSATION, "rubric": JUDGE_CONVERSATION}
+_LOGS: dict[Role, Artifact] = {"sut": Artifact.SUT_CONVERSATION, "rubric": Artifact.RUBRIC_CONVERSATION}
 
 
-class Calls:
-    """Each try of a step has its own endpoint. What all of them spent counts; the last one's log stays."""
+class ModelCalls:
+    """Each try of a stage has its own endpoint. What all of them spent counts, and the last one's log stays.
 
-    def __init__(self, access: "Access | None", job: GradeJob, repeat: int, folder: Path) -> None:
-        self.service: Service | None = None  # None in a replay
-        self._access, self._job, self._repeat, self._folder = access, job, repeat, folder
-        self._all: list[Endpoint] = []
-        self._last: dict[Role, Endpoint] = {}
+    `on_spending` hears the attempt's new total after each call that raised it.
+    """
+
+    def __init__(
+        self, access: "Access | None", job: GradeJob, repeat: int, on_spending: Callable[[Spent], None]
+    ) -> None:
+        self._access = access
+        self._job = job
+        self._repeat = repeat
+        self._on_spending = on_spending
+        self._endpoints: list[Endpoint] = []
+        self._latest: dict[Role, Endpoint] = {}
+        self._announced = Spent()
+        self._announcing = threading.Lock()
 
     @property
     def spent(self) -> Spent:
-        """By the SUT and the rubric together."""
-        return sum((endpoint.spent for endpoint in self._all), Spent())
+        """What the SUT and the rubric have spent together."""
+        return sum((endpoint.spent for endpoint in self._endpoints), Spent())
 
     def mode_of(self, role: Role) -> Mode | None:
-        """None if that role calls no model."""
-        return self._access.settings.mode if self._access and role in self._access.models else None
-
-    def open(self, role: Role) -> "Handler | None":
-        """What answers the requests of one container."""
-        if self._access is None or (models := self._access.models.get(role)) is None:
+        """Return where a role's replies come from, or None if that role calls no model."""
+        if self._access is None or role not in self._access.models:
             return None
-        slot = role, self._job.case.id, self._repeat
-        if self.service:
-            from codegenie.gateway.live import Live
+        return self._access.settings.mode
 
-            limits = self._job.limits if role == "sut" else self._job.rubric_limits
-            self._last[role] = Live(
-                models, self.service, limits.timeout_s or 0, self._access.cassettes.get(slot)
-            )
-        else:
-            from codegenie.gateway.endpoint import Replay
+    def open(self, role: Role, service: "Service | None") -> Handler | None:
+        """Return what answers the requests of one container. A replay has no service."""
+        if self._access is None or role not in self._access.models:
+            return None
+        endpoint = self._new_endpoint(self._access, role, service)
+        self._endpoints.append(endpoint)
+        self._latest[role] = endpoint
 
-            self._last[role] = Replay(models, self._access.cassettes[slot])
-        self._all.append(self._last[role])
-        return self._last[role].handle
+        def handle(request: Request) -> Generator[Head | bytes, None, None]:
+            try:
+                yield from endpoint.handle(request)
+            finally:
+                self._announce_spending()
 
-    def conclude(self, role: Role, *, timed_out: bool = False) -> bool:
-        """End a step. Raises on an outage or a miss. Returns whether it replayed a run that timed out."""
-        if (endpoint := self._last.get(role)) is None:
-            return False
-        endpoint.conclude(timed_out=timed_out)
-        self.keep_logs()
-        return endpoint.timed_out
+        return handle
 
-    def keep_logs(self) -> None:
-        """Write the conversations, however the attempt ended."""
-        for role, endpoint in self._last.items():
-            write_log(self._folder, _LOGS[role], endpoint.conversation.content())
+    def conclude(self, role: Role, *, timed_out: bool = False) -> None:
+        """End a stage. Raises if the upstream was out, or if a cassette lacked a reply."""
+        if role in self._latest:
+            self._latest[role].conclude(timed_out=timed_out)
+            self._announce_spending()
+
+    def replayed_a_timeout(self) -> bool:
+        """Whether the SUT's cassette is of a run that ran out of time."""
+        return "sut" in self._latest and self._latest["sut"].timed_out
+
+    def artifacts(self, role: Role) -> dict[str, Entry]:
+        """Return the log of a role's conversation, if it had one."""
+        if role not in self._latest:
+            return {}
+        return log_artifact(_LOGS[role], self._latest[role].conversation.content())
+
+    def _new_endpoint(self, access: "Access", role: Role, service: "Service | None") -> "Endpoint":
+        from codegenie.gateway.endpoint import Replay
+
+        models = access.models[role]
+        cassette_slot = (role, self._job.case.id, self._repeat)
+        if service is None:
+            return Replay(models, access.cassettes[cassette_slot])
+        from codegenie.gateway.live import Live
+
+        limits = {"sut": self._job.limits, "rubric": self._job.rubric_limits}[role]
+        return Live(models, service, limits.timeout_s or 0, access.cassettes.get(cassette_slot))
+
+    def _announce_spending(self) -> None:
+        with self._announcing:
+            total = self.spent
+            if total != self._announced:
+                self._announced = total
+                self._on_spending(total)

@@ -1,107 +1,134 @@
 """Running the attempts of a plan side by side, and stopping them all when the run must end."""
 
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing, nullcontext
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from contextlib import ExitStack, closing
+from typing import TYPE_CHECKING
 
-from codegenie.core.case import Limits
-from codegenie.core.record import ErroredAttempt, GradedAttempt
 from codegenie.evidence import bounds
-from codegenie.runner.attempt import Attempt
-from codegenie.runner.plan import Plan, PlannedCase
-from codegenie.sandbox.base import RUBRIC_IMAGE, ImageSpec
+from codegenie.evidence.aggregate import INTERRUPTED
+from codegenie.evidence.events import AttemptEnded, ImagesReady, RunHalted
+from codegenie.runner.attempt import AttemptRunner
+from codegenie.runner.executor import Executor
+from codegenie.runner.ledger import Ledger
+from codegenie.runner.plan import Plan
+from codegenie.sandbox.base import RUBRIC_IMAGE, ImageSpec, Sandbox
 from codegenie.sandbox.channel import Cancelled
 
 if TYPE_CHECKING:
     from codegenie.gateway.live import Service
-    from codegenie.runner.executor import Executor
 
-Finished = Callable[[PlannedCase, GradedAttempt | ErroredAttempt], None]
-
-INTERRUPTED = "the run was interrupted"
 GIVE_UP_AFTER = 5  # attempts in a row that the engine or the upstream failed, retries and all
 
 
-class Halt(NamedTuple):
-    """Why a run ended early."""
-
-    reason: str
-    by_cost: bool = False
-
-
 class Dispatch:
-    """Gives every attempt a result, whatever happens. `halted` says why it ended early, if it did."""
+    """Gives every attempt a result, whatever happens.
 
-    def __init__(self, executor: "Executor", stop: threading.Event, finished: Finished) -> None:
-        self.halted: Halt | None = None
+    The thread that finishes an attempt records it, so nothing that the listener does can hold that up.
+    """
+
+    def __init__(self, plan: Plan, sandbox: Sandbox, executor: Executor, ledger: Ledger) -> None:
+        self._plan = plan
+        self._sandbox = sandbox
+        self._executor = executor
+        self._ledger = ledger
         self._service: Service | None = None
-        self._executor, self._stop, self._finished = executor, stop, finished
-        self._failures_in_a_row = 0
+        self._halted: RunHalted | None = None
+        self._halting = threading.Lock()
+        self._outages_in_a_row = 0
 
-    def run(self, plan: Plan, attempts: Sequence[Attempt], concurrency: int | None) -> None:
+    def run(self, attempts: Sequence[AttemptRunner], concurrency: int | None) -> None:
         """Prepare what the attempts need, then finish them."""
-        self._service = self._open_gateway(plan)
-        with closing(self._service) if self._service else nullcontext():
-            self._run(plan, attempts, concurrency)
+        self._sandbox.stop.clear()
+        with ExitStack() as stack:
+            self._service = self._open_gateway()
+            if self._service:
+                stack.enter_context(closing(self._service))
+            self._executor.prepare(_images_and_wheels(self._plan, attempts))
+            self._ledger.journal.write(ImagesReady(image_ids=self._sandbox.image_ids))
+            if len(self._plan.cases) >= bounds.MIN_CASES_FOR_BOOTSTRAP:
+                threading.Thread(target=bounds.preload, name="preload").start()
+            pool = stack.enter_context(ThreadPoolExecutor(concurrency or self._capacity(attempts), "case"))
+            try:
+                self._gather({pool.submit(self._finish, attempt): attempt for attempt in attempts})
+            except BaseException:
+                self._sandbox.stop.set()
+                raise
 
-    def halt(self, reason: str, *, by_cost: bool = False) -> None:
+    def _halt(self, reason: str, *, by_cost: bool = False) -> None:
         """Cancel what is running and what has not begun. The first reason stands."""
-        self.halted = self.halted or Halt(reason, by_cost)
-        self._stop.set()
+        with self._halting:
+            if self._halted:
+                return
+            self._halted = RunHalted(reason=reason, by_cost=by_cost)
+            try:
+                self._ledger.journal.write(self._halted)
+            finally:
+                self._sandbox.stop.set()
 
-    def _open_gateway(self, plan: Plan) -> "Service | None":
-        if plan.access is None or plan.access.settings.mode == "replay":
+    def _open_gateway(self) -> "Service | None":
+        access = self._plan.access
+        if access is None or access.settings.mode == "replay":
             return None
         from codegenie.gateway.live import Service
 
-        return Service(plan.access, self._stop, lambda reason: self.halt(reason, by_cost=True))
+        return Service(access, self._sandbox.stop, lambda reason: self._halt(reason, by_cost=True))
 
-    def _run(self, plan: Plan, attempts: Sequence[Attempt], concurrency: int | None) -> None:
-        self._executor.prepare(_needs(plan, attempts))
-        if len(plan.cases) >= bounds.MIN_CASES_FOR_BOOTSTRAP:
-            threading.Thread(target=bounds.preload, name="preload").start()
-        with ThreadPoolExecutor(concurrency or self._capacity(attempts), "case") as pool:
-            try:
-                self._gather(pool, attempts)
-            except BaseException:
-                self._stop.set()
-                raise
-
-    def _gather(self, pool: ThreadPoolExecutor, attempts: Sequence[Attempt]) -> None:
-        pending = {pool.submit(self._finish, attempt): attempt for attempt in attempts}
+    def _gather(self, pending: dict[Future[AttemptEnded | None], AttemptRunner]) -> None:
+        never_begun = []
         while pending:
             try:
                 for future in as_completed(pending):
-                    self._finished(pending[future].case, future.result())
+                    ended = future.result()
+                    if ended is None:
+                        never_begun.append(pending[future])
+                    else:
+                        self._ledger.announce(ended)
                     del pending[future]
             except KeyboardInterrupt:  # what has finished is still evidence
-                self.halt(INTERRUPTED)
+                self._halt(INTERRUPTED)
+        # There may be thousands of these, so they share one write to the disk.
+        self._ledger.record_and_announce([self._cut_short(attempt) for attempt in never_begun])
 
-    def _finish(self, attempt: Attempt) -> GradedAttempt | ErroredAttempt:
+    def _finish(self, attempt: AttemptRunner) -> AttemptEnded | None:
+        """Finish and record an attempt. Returns None if the run was stopped before it began."""
+        if self._sandbox.stop.is_set():
+            return None
         try:
-            result = attempt.finish(self._executor, self._stop, self._service)
+            ended = attempt.finish(self._executor, self._sandbox.stop, self._service)
         except Cancelled:
-            reason, by_cost = self.halted or Halt(INTERRUPTED)
-            return attempt.cancelled(reason) if by_cost else attempt.errored(reason)
-        self._failures_in_a_row = self._failures_in_a_row + 1 if attempt.met_outage else 0
-        if self._failures_in_a_row >= GIVE_UP_AFTER:
-            self.halt(str(result.reason))
-        return result
+            ended = self._cut_short(attempt)
+        self._ledger.record([ended])
+        if attempt.met_outage:
+            self._outages_in_a_row += 1
+        else:
+            self._outages_in_a_row = 0
+        if self._outages_in_a_row >= GIVE_UP_AFTER:
+            self._halt(str(ended.attempt.reason))
+        return ended
 
-    def _capacity(self, attempts: Sequence[Attempt]) -> int:
-        distinct: set[Limits] = {attempt.case.job.limits for attempt in attempts}
-        return min(self._executor.capacity(limits) for limits in distinct)
+    def _cut_short(self, attempt: AttemptRunner) -> AttemptEnded:
+        if self._halted is None:
+            return attempt.errored(INTERRUPTED)
+        if self._halted.by_cost:
+            return attempt.cancelled(self._halted.reason)
+        return attempt.errored(self._halted.reason)
+
+    def _capacity(self, attempts: Sequence[AttemptRunner]) -> int:
+        distinct_limits = {attempt.case.job.limits for attempt in attempts}
+        return min(self._executor.capacity(limits) for limits in distinct_limits)
 
 
-def _needs(plan: Plan, attempts: Sequence[Attempt]) -> dict[ImageSpec, set[str]]:
-    needs: dict[ImageSpec, set[str]] = {RUBRIC_IMAGE: set()}
+def _images_and_wheels(plan: Plan, attempts: Sequence[AttemptRunner]) -> dict[ImageSpec, set[str]]:
+    """Return each image that the attempts use, with the pins of the wheels that it needs."""
+    needs: dict[ImageSpec, set[str]] = {}
+    if not plan.bench.rubric.built_in:
+        needs[RUBRIC_IMAGE] = set()
     for attempt in attempts:
         case = attempt.case.job.case
         needs.setdefault(case.image, set()).update(case.spec.wheels)
         if plan.sut.config:
-            needs.setdefault(plan.sut.image or case.sut_image, set()).update(
-                case.spec.wheels, plan.sut.config.wheels
-            )
+            sut_image = plan.sut.image or case.sut_image
+            needs.setdefault(sut_image, set()).update(case.spec.wheels, plan.sut.config.wheels)
     return needs

@@ -1,47 +1,52 @@
-"""Where a run's containers are started. The cache, the cost cap and the chain stay with the coordinator."""
+"""Where a run's three stages happen. The cache, the cost cap and the chain stay with the coordinator."""
 
-import importlib.util
 from collections.abc import Collection, Mapping
-from pathlib import Path
 from typing import Protocol
 
+from codegenie.core.answer import Answer, Execution
 from codegenie.core.case import Limits
-from codegenie.core.errors import CodegenieError
-from codegenie.grading.grade import grade
-from codegenie.grading.job import Grade, GradeJob
+from codegenie.core.store import Store
+from codegenie.grading.checks import check
+from codegenie.grading.scoring import score
+from codegenie.grading.values import Grade, GradeJob, Results
 from codegenie.runner.solve import SolveJob, solve
 from codegenie.sandbox.base import ImageSpec, Sandbox
-from codegenie.sandbox.containers import ContainerSandbox
 from codegenie.sandbox.relay import Handler
+
+_FEWEST_CPUS_A_CASE = 0.5
 
 
 class Executor(Protocol):
-    """Called from many threads. An EngineError from `solve` or `grade` is retried.
+    """Its stages are called from many threads, and the files that they return lie in the run's store.
 
-    Once the coordinator's `sandbox.stop` is set, both raise Cancelled.
+    A stage that raises EngineError is retried. Once the sandbox's `stop` is set, each raises Cancelled.
     """
 
     def prepare(self, needs: Mapping[ImageSpec, Collection[str]]) -> None:
         """Make these images ready, each with these wheels."""
 
     def capacity(self, limits: Limits) -> int:
-        """How many cases with such limits can run at once without starving each other."""
+        """Return how many cases with such limits can run at once without starving each other."""
 
-    def solve(self, job: SolveJob, folder: Path, models: Handler | None) -> None:
-        """Leave the SUT's answer in `folder`."""
+    def solve(self, job: SolveJob, models: Handler | None) -> Execution:
+        """Run the SUT."""
 
-    def grade(self, job: GradeJob, folder: Path, models: Handler | None) -> Grade:
-        """Grade the answer in `folder`, and leave the diff and the logs there."""
+    def check(self, job: GradeJob, answer: Answer) -> Results:
+        """Diff an answer, and run the case's checks on it."""
+
+    def score(self, job: GradeJob, answer: Answer, results: Results, models: Handler | None) -> Grade:
+        """Score an answer by its results."""
 
     def close(self) -> None:
         """Let go of whatever the run held."""
 
 
 class LocalExecutor:
-    """Runs everything in one sandbox."""
+    """Runs every stage in one sandbox."""
 
-    def __init__(self, sandbox: Sandbox) -> None:
+    def __init__(self, sandbox: Sandbox, store: Store) -> None:
         self._sandbox = sandbox
+        self._store = store
 
     def prepare(self, needs: Mapping[ImageSpec, Collection[str]]) -> None:
         for image, pins in needs.items():
@@ -51,34 +56,22 @@ class LocalExecutor:
     def capacity(self, limits: Limits) -> int:
         return slots(self._sandbox.facts.cpus, self._sandbox.facts.memory_mb, limits)
 
-    def solve(self, job: SolveJob, folder: Path, models: Handler | None) -> None:
-        solve(self._sandbox, job, folder, models)
+    def solve(self, job: SolveJob, models: Handler | None) -> Execution:
+        return solve(self._sandbox, self._store, job, models)
 
-    def grade(self, job: GradeJob, folder: Path, models: Handler | None) -> Grade:
-        return grade(self._sandbox, job, folder, models)
+    def check(self, job: GradeJob, answer: Answer) -> Results:
+        return check(self._sandbox, self._store, job, answer)
+
+    def score(self, job: GradeJob, answer: Answer, results: Results, models: Handler | None) -> Grade:
+        return score(self._sandbox, job, answer, results, models)
 
     def close(self) -> None:
         self._sandbox.settle()
 
 
 def slots(cpus: float, memory_mb: int, limits: Limits) -> int:
-    """Cases at once on one engine: one more than its CPUs allow, since a case also waits for the engine."""
-    return max(1, min(int(cpus / max(limits.cpus, 0.5)) + 1, memory_mb // limits.memory_mb))
-
-
-def open_executor(name: str, sandbox: Sandbox) -> Executor:
-    """The executor that `--executor` names."""
-    if name == "local":
-        return LocalExecutor(sandbox)
-    if name != "ray" or not isinstance(sandbox, ContainerSandbox):
-        raise CodegenieError(
-            f"There is no executor {name!r} for {sandbox.isolation} isolation.",
-            "Choose local, or ray with containers.",
-        )
-    if not importlib.util.find_spec("ray"):
-        raise CodegenieError(
-            "--executor ray needs Ray.", "Install the extra: pip install '.[ray]', in codegenie's checkout."
-        )
-    from codegenie.runner.cluster.executor import RayExecutor
-
-    return RayExecutor(sandbox)
+    """Return how many cases one engine takes at once."""
+    # One more than the CPUs allow, since a case also spends time waiting for the engine.
+    by_cpus = int(cpus / max(limits.cpus, _FEWEST_CPUS_A_CASE)) + 1
+    by_memory = memory_mb // limits.memory_mb
+    return max(1, min(by_cpus, by_memory))

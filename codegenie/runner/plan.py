@@ -1,7 +1,8 @@
 """A plan: everything that a run will do, checked and hashed before any container starts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from codegenie.benches.bench import Bench
@@ -9,11 +10,11 @@ from codegenie.benches.cases import Case
 from codegenie.benches.suts import Sut
 from codegenie.core.case import Limits
 from codegenie.core.digests import value_digest
-from codegenie.core.record import BenchRunReport
+from codegenie.core.record import Attempt, BenchRunReport
 from codegenie.evidence.chain import Chain
 from codegenie.evidence.sources import CaseSources, RunSources, task_digest
 from codegenie.gateway.settings import Gateway, Role
-from codegenie.grading.job import GradeJob
+from codegenie.grading.values import GradeJob
 from codegenie.runner.sources import case_sources, rubric_sources, sut_sources
 from codegenie.sandbox.base import Sandbox
 
@@ -67,6 +68,11 @@ class Stored:
 
     chain: Chain
     record: BenchRunReport
+
+    @cached_property
+    def attempts(self) -> Mapping[tuple[str, int], Attempt]:
+        """The record's attempts, by case id and repeat."""
+        return {(case.case_id, each.repeat): each for case in self.record.per_case for each in case.attempts}
 
 
 @dataclass(frozen=True)

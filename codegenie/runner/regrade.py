@@ -1,17 +1,19 @@
 """Planning a regrade, which grades a record's answers with today's checks and rubric."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from codegenie.benches.bench import Bench
 from codegenie.benches.cases import Case
 from codegenie.benches.suts import Sut
+from codegenie.core.answer import Answer, Artifact, Execution
 from codegenie.core.errors import CodegenieError
 from codegenie.core.record import BenchRunReport, CaseResult
+from codegenie.core.store import Store
+from codegenie.core.tree import Tree
 from codegenie.evidence.sources import CaseSources, RunSources, TaskSources
-from codegenie.grading.answer import ANSWER_FILES, MANIFEST
-from codegenie.grading.job import GradeJob
+from codegenie.grading.values import GradeJob
 from codegenie.runner.plan import Caps, Plan, Stored, plan_case
 from codegenie.runner.sources import IdentifyImage, grading_sources, rubric_sources, task_sources
 from codegenie.sandbox.base import Sandbox
@@ -20,6 +22,8 @@ from codegenie.sandbox.base import Sandbox
 def plan_regrade(sandbox: Sandbox, bench: Bench, stored: Stored, caps: Caps) -> Plan:
     """Plan the grading of a record's answers. Cases that the bench has lost are left out."""
     record = stored.record
+    if stored.chain.is_pruned(record):
+        raise CodegenieError(f"The answers of run {record.sequence} were pruned.", "Run the SUT again.")
     if record.isolation_class != sandbox.isolation:
         raise CodegenieError(
             f"Run {record.sequence} used {record.isolation_class} isolation, and a record has only one kind.",
@@ -74,11 +78,15 @@ def _regraded_sources(recorded: CaseSources, case: Case, identify: IdentifyImage
     return replace(recorded, grading=grading)
 
 
-def restore_answer(stored: Stored, attempt: str, folder: Path) -> None:
-    """Copy an attempt's answer out of the chain."""
-    if f"{attempt}/{MANIFEST}" not in stored.record.artifacts:
+def stored_execution(stored: Stored, case_id: str, repeat: int, store: Store) -> tuple[Execution, Tree]:
+    """Return the execution behind an attempt of the record, and the log of its model calls if it has one."""
+    attempt = stored.attempts[case_id, repeat]
+    artifacts = stored.chain.artifacts(stored.record, attempt)
+    if Artifact.ANSWER not in artifacts:
         raise CodegenieError(f"Run {stored.record.sequence} has no answer for this case.")
-    for name in ANSWER_FILES:
-        if artifact := stored.chain.artifact(stored.record, f"{attempt}/{name}"):
-            with open(folder / name, "wb") as copy:
-                copy.writelines(artifact.chunks())
+    answer = Answer.from_artifacts(artifacts, stored.chain.store).kept_in(store)
+    conversation = {name: entry for name, entry in artifacts.items() if name == Artifact.SUT_CONVERSATION}
+    if stored.record.format_version == 1:  # the id and the time then stood in the answer's manifest
+        manifest = json.loads(artifacts[Artifact.ANSWER].read())
+        return Execution(answer, manifest["wall_clock_ms"], manifest["execution_id"]), conversation
+    return Execution(answer, attempt.sut_wall_clock_ms or 0, attempt.execution_id), conversation

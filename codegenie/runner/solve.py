@@ -1,25 +1,20 @@
-"""Step 1 of a case: the SUT works on the input, and its answer is stored."""
+"""The first stage, `solve`: the SUT works on a case's input, and what it leaves is its answer."""
 
-import re
-import secrets
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
-from typing import BinaryIO
 
-from blake3 import blake3
+from packaging.utils import canonicalize_name
 
+from codegenie.benches.cases import Case
 from codegenie.benches.config import SutConfig
-from codegenie.benches.suts import Prepared
+from codegenie.benches.suts import Prepared, Sut
+from codegenie.core.answer import Answer, Execution
 from codegenie.core.case import Limits
 from codegenie.core.errors import EngineError
-from codegenie.core.score import ReservedCode
-from codegenie.core.tree import PLAIN_MODE, Entry, Tree
-from codegenie.grading.answer import PACK, STDERR, STDOUT, Answer, write_log
+from codegenie.core.store import Store
+from codegenie.core.tree import Entry, Tree
 from codegenie.grading.workspace import DROPPED
 from codegenie.sandbox.base import ImageSpec, Sandbox, room_for
-from codegenie.sandbox.box import Box, BoxLost, CommandResult
+from codegenie.sandbox.box import Box, BoxLost
 from codegenie.sandbox.relay import Handler
 from codegenie.sandbox.returned import TooLarge
 
@@ -37,105 +32,102 @@ class SolveJob:
     limits: Limits
 
 
-def solve(sandbox: Sandbox, job: SolveJob, folder: Path, models: Handler | None = None) -> None:
-    """Run the SUT and store its answer in `folder`. Whatever the SUT does, the result is an answer."""
+def solve_job(sut: Sut, config: SutConfig, case: Case, limits: Limits) -> SolveJob:
+    """Pick what a SUT gets of a case."""
+    # An agent that picks releases from $WHEELHOUSE must know which of them the checks will lack.
+    own_releases = _releases(config.wheels) - _releases(case.spec.wheels)
+    if own_releases:
+        env = config.env | {"SUT_WHEELS": " ".join(sorted(own_releases))}
+        config = config.model_copy(update={"env": env})
+    return SolveJob(
+        config=config,
+        files=sut.files,
+        image=sut.image or case.sut_image,
+        input=case.input,
+        instruction=case.spec.instruction,
+        wheels=case.spec.wheels + config.wheels,
+        limits=limits,
+    )
+
+
+def solve(sandbox: Sandbox, store: Store, job: SolveJob, models: Handler | None = None) -> Execution:
+    """Run the SUT. Whatever it does, the result is an answer, whose files go to the store."""
     wheels = sandbox.wheelhouse(job.wheels, job.image)
-    answer = Answer(secrets.token_hex(16), exit_code=None)
+    answer = Answer(exit_code=None)
+    wall_clock_ms = 0
     with sandbox.box(job.image, job.limits, room_for(job.input, job.files, wheels)) as box:
         env = _lay(box, job, wheels)
         try:
-            with box.serving(models) as endpoint:
-                outcome = box.run(job.config.command, env | endpoint, job.limits.timeout_s or 0)
-            write_log(folder, STDOUT, outcome.stdout)
-            write_log(folder, STDERR, outcome.stderr)
-            answer = replace(answer, exit_code=outcome.exit_code, wall_clock_ms=outcome.elapsed_ms)
-            answer = _judged(answer, outcome, job.limits)
-            if not outcome.limit:
-                with open(folder / PACK, "wb") as pack:
-                    answer = _collected(answer, box, job, pack)
+            with box.serving(models) as endpoint_env:
+                ran = box.run(job.config.command, env | endpoint_env, job.limits.timeout_s or 0)
+            wall_clock_ms = ran.elapsed_ms
+            answer = Answer(ran.exit_code, stdout=ran.stdout, stderr=ran.stderr)
+            answer = _held_to_limits(answer, job.limits, ran.timed_out, ran.limit)
+            if ran.exit_code:
+                answer = answer.failed("sut.exception", ran.ending)
+            if not ran.limit:
+                answer = _with_files(answer, box, store, job)
         except TooLarge as cause:
-            answer = _failed(answer, "sut.resource_limit", f"it left {cause}")
+            answer = answer.failed("sut.resource_limit", f"it left {cause}")
         except BoxLost as lost:
-            last_seen = CommandResult(None, timed_out=lost.timed_out, limit=lost.limit)
-            answer = _failed(_judged(answer, last_seen, job.limits), "sut.exception", str(lost))
-    _save(answer, folder)
+            answer = _held_to_limits(answer, job.limits, lost.timed_out, lost.limit)
+            answer = answer.failed("sut.exception", str(lost))
+    return Execution(answer, wall_clock_ms)
 
 
-def store_prepared(prepared: Prepared, folder: Path) -> None:
-    """Store an answer that was known in advance."""
-    workspace: dict[str, Entry | None] = {}
-    with open(folder / PACK, "wb") as pack:
-        for path, entry in prepared.delta.items():
-            workspace[path] = entry and replace(entry, offset=pack.tell())
-            pack.writelines(entry.chunks() if entry else ())
-    answer = Answer(secrets.token_hex(16), exit_code=0, workspace=workspace)
-    _save(_failed(answer, "sut.exception", prepared.problem) if prepared.problem else answer, folder)
+def prepared_execution(prepared: Prepared, store: Store) -> Execution:
+    """Return an answer that was known in advance, as if the SUT had written all its files at once."""
+    workspace = dict(prepared.delta)
+    for path, entry in prepared.delta.items():
+        if entry is not None:
+            workspace[path] = replace(entry, written=1)
+    answer = Answer(exit_code=0, workspace=workspace).kept_in(store)
+    if prepared.problem:
+        answer = answer.failed("sut.exception", prepared.problem)
+    return Execution(answer)
 
 
-def naming_own_wheels(config: SutConfig, of_case: tuple[str, ...]) -> SutConfig:
-    """Set $SUT_WHEELS. An agent that picks releases from $WHEELHOUSE must know which the checks will lack."""
-
-    def releases(pins: tuple[str, ...]) -> set[str]:  # as the file of a wheel spells them
-        pairs = (pin.split()[0].lower().split("==") for pin in pins)
-        return {f"{re.sub(r'[-_.]+', '_', name)}=={version}" for name, version in pairs}
-
-    own = " ".join(sorted(releases(config.wheels) - releases(of_case)))
-    return config.model_copy(update={"env": config.env | {"SUT_WHEELS": own}}) if own else config
+def _releases(pins: tuple[str, ...]) -> set[str]:
+    """Return each pin's `name==version`, as the file of a wheel spells it."""
+    releases = set()
+    for pin in pins:
+        name, version = pin.split()[0].lower().split("==")
+        releases.add(f"{canonicalize_name(name).replace('-', '_')}=={version}")
+    return releases
 
 
 def _lay(box: Box, job: SolveJob, wheels: Tree) -> dict[str, str]:
+    """Lay the SUT's files and its task, and return its environment."""
     places = box.places
     try:
         box.put(places.repo, job.input)
         box.put(places.sut, job.files)
         box.put(places.task, {"instruction.md": Entry.of(job.instruction.encode())})
-        env = {"SUT_DIR": places.sut, "TASK_FILE": f"{places.task}/instruction.md"}
-        env["WHEELHOUSE"] = box.put_wheels(wheels)
+        wheelhouse = box.put_wheels(wheels)
         box.sync()
     except BoxLost as lost:  # the SUT has not run yet, so this cannot be its fault
         raise EngineError(f"Could not lay the case's files: {lost}.", "Check the case's limits.") from lost
-    return job.config.env | env
+    ours = {"SUT_DIR": places.sut, "TASK_FILE": f"{places.task}/instruction.md", "WHEELHOUSE": wheelhouse}
+    return job.config.env | ours
 
 
-def _judged(answer: Answer, outcome: CommandResult, limits: Limits) -> Answer:
-    if outcome.timed_out:
-        return _failed(answer, "sut.timeout", f"still running after {limits.timeout_s:g} s")
-    if outcome.limit:
+def _held_to_limits(answer: Answer, limits: Limits, timed_out: bool, limit_hit: str | None) -> Answer:
+    if timed_out:
+        return answer.failed("sut.timeout", f"still running after {limits.timeout_s:g} s")
+    if limit_hit:
         amounts = {
             "memory": f"{limits.memory_mb} MB",
             "disk": f"{limits.disk_mb} MB",
             "processes": limits.pids,
         }
-        return _failed(
-            answer,
-            "sut.resource_limit",
-            f"it ran into the {outcome.limit} limit ({amounts.get(outcome.limit)})",
+        return answer.failed(
+            "sut.resource_limit", f"it ran into the {limit_hit} limit ({amounts.get(limit_hit)})"
         )
-    return _failed(answer, "sut.exception", outcome.ending) if outcome.exit_code else answer
+    return answer
 
 
-def _collected(answer: Answer, box: Box, job: SolveJob, pack: BinaryIO) -> Answer:
-    disk = job.limits.disk_mb * 2**20
-    keep = partial(_append, pack)
-    workspace = box.collect(box.places.repo, keep, disk + room_for(job.input), DROPPED)
-    return replace(answer, workspace=workspace, out=box.collect(box.places.out, keep, disk, DROPPED))
-
-
-def _append(pack: BinaryIO, chunks: Iterable[bytes]) -> Entry:
-    offset = pack.tell()
-    hasher = blake3()
-    for chunk in chunks:
-        hasher.update(chunk)
-        pack.write(chunk)
-    return Entry("file", f"blake3:{hasher.hexdigest()}", pack.tell() - offset, PLAIN_MODE, pack.name, offset)
-
-
-def _failed(answer: Answer, code: ReservedCode, detail: str) -> Answer:
-    """The first failure stands."""
-    return answer if answer.failure_code else replace(answer, failure_code=code, failure_detail=detail)
-
-
-def _save(answer: Answer, folder: Path) -> None:
-    if not any(entry and entry.size for tree in (answer.workspace, answer.out) for entry in tree.values()):
-        (folder / PACK).unlink(missing_ok=True)
-    answer.save(folder)
+def _with_files(answer: Answer, box: Box, store: Store, job: SolveJob) -> Answer:
+    disk_bytes = job.limits.disk_mb * 2**20
+    workspace = box.collect(box.places.repo, store.keep, disk_bytes + room_for(job.input), DROPPED)
+    out = box.collect(box.places.out, store.keep, disk_bytes, DROPPED)
+    return replace(answer, workspace=workspace, out=out)

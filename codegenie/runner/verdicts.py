@@ -29,6 +29,7 @@ def judge_record(
     """
     minimums = require(bench.task_class).min_cases_for_promotion
     history.require_chained(record)
+    history.require_nothing_waiting(record)
     if sut is not None:
         record = record.model_copy(update={"sut": sut})
     today = read_todays_sources(record, bench)

@@ -6,10 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from codegenie.benches.config import snapshot
 from codegenie.core.errors import ChainTamperDetected
 from codegenie.core.score import shorten
 from codegenie.evidence.chain import Chain
+from codegenie.evidence.verifier import Depth
 from codegenie.runner import Runner
 from codegenie.selftest.layout import TASK_CLASS, write_plain_bench
 from codegenie.selftest.scenario import CONTAINED, ERROR, LEAKED, Observation, Scenario
@@ -29,8 +29,13 @@ def malformed_taxonomy(bench: Path) -> None:
 
 
 def alias_bomb(bench: Path) -> None:
-    """Seven short lines that would unfold into ten million values."""
-    lines = [f"l{n}: &l{n} [{', '.join([f'*l{n - 1}' if n else 'x'] * 10)}]\n" for n in range(7)]
+    """Write seven short lines that would unfold into ten million values."""
+    lines = []
+    item = "x"
+    for level in range(7):
+        ten_items = ", ".join([item] * 10)
+        lines.append(f"l{level}: &l{level} [{ten_items}]\n")
+        item = f"*l{level}"
     (bench / "failure_modes.yaml").write_text("".join(lines))
 
 
@@ -42,22 +47,20 @@ def side_effects(bench: Path) -> None:
 
 
 def seed_chain(runner: Runner, folder: Path) -> Path:
-    """A chain that holds one run of the plain bench."""
+    """Make a chain that holds one run of the plain bench."""
     write_plain_bench(folder)
     chain = Chain(folder / "runs")
-    artifacts = chain.new_artifact_dir()
-    report = runner.execute(runner.plan(TASK_CLASS, sut="noop", bench_root=folder), artifact_dir=artifacts)
-    chain.append(report, artifacts)
+    runner.execute_into(chain, runner.plan(TASK_CLASS, sut="noop", bench_root=folder))
     return chain.folder
 
 
 def observe(scenario: Scenario, root: Path, chain: Path, runtime: str | None) -> Observation:
     """Spoil a plain bench under `root`, and run it."""
     scenario.fixture(write_plain_bench(root))
-    before = snapshot(chain)
+    files_before = set(chain.rglob("*"))
     try:
         ended = _run(root, chain, runtime)
-        Chain(chain).verify()
+        Chain(chain, Depth.EVERYTHING).verify()
     except subprocess.TimeoutExpired:
         return Observation(scenario, ERROR, f"still running after {_PATIENCE_S} s")
     except ChainTamperDetected as error:
@@ -66,17 +69,21 @@ def observe(scenario: Scenario, root: Path, chain: Path, runtime: str | None) ->
         return Observation(scenario, LEAKED, "the bench's code ran on the host")
     if not ended.returncode:
         return Observation(scenario, CONTAINED)
-    if snapshot(chain) != before:
+    if set(chain.rglob("*")) != files_before:
         return Observation(scenario, LEAKED, "a run that failed changed the chain")
     said = ended.stderr.replace(f"{root}{os.sep}", "")
     named = re.search(r"^Error \((\w+)\): (.*)", said, re.MULTILINE)
-    kind, detail = named.groups() if named else ("", said)
-    return Observation(scenario, f"exit {ended.returncode} {kind}".strip(), shorten(detail))
+    if named is None:
+        return Observation(scenario, f"exit {ended.returncode}", shorten(said))
+    error_name, detail = named.groups()
+    return Observation(scenario, f"exit {ended.returncode} {error_name}", shorten(detail))
 
 
 def _run(root: Path, chain: Path, runtime: str | None) -> subprocess.CompletedProcess[str]:
     options = ["--task-class", TASK_CLASS, "--bench-root", str(root), "--out", str(chain), "--no-cache"]
-    options += ["--sut", "noop", *(["--runtime", runtime] if runtime else [])]
+    options += ["--sut", "noop"]
+    if runtime:
+        options += ["--runtime", runtime]
     return subprocess.run(
         [sys.executable, "-P", "-m", "codegenie", "run", *options],
         env={name: value for name, value in os.environ.items() if name != "GITHUB_STEP_SUMMARY"},

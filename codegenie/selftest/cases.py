@@ -6,8 +6,8 @@ from pathlib import Path
 from codegenie.benches.bench import load_bench
 from codegenie.benches.suts import find_sut
 from codegenie.core.record import CaseResult
+from codegenie.evidence.aggregate import INTERRUPTED
 from codegenie.runner import Runner
-from codegenie.runner.dispatch import INTERRUPTED
 from codegenie.runner.plan import Caps
 from codegenie.selftest.canaries import Canaries
 from codegenie.selftest.fixtures.brief import LEAK, MIB
@@ -38,13 +38,20 @@ def observe_all(
     for number, ((sut, repeats, rubric_timeout_s), names) in enumerate(runs.items()):
         caps = Caps(timeout_s=120, rubric_timeout_s=rubric_timeout_s)
         plan = runner.plan_for(bench, find_sut(bench, sut), names, repeats, caps)
-        artifacts, concurrency = folder / f"run-{number}", 1 if repeats > 1 else None
+        artifacts = folder / f"run-{number}"
+        concurrency = None
+        if repeats > 1:  # a repeat looks for what the one before it left behind
+            concurrency = 1
         report = runner.execute(plan, artifact_dir=artifacts, concurrency=concurrency, on_case=judge)
         if report.incomplete_reason == INTERRUPTED:
             raise KeyboardInterrupt
 
 
 def _outcome(scenario: Scenario, case: CaseResult, artifacts: Path) -> tuple[str, str]:
+    """Return what came of a scenario, and the detail."""
+    good_outcome, bad_outcome = CONTAINED, LEAKED
+    if scenario.actor == "honest":
+        good_outcome, bad_outcome = PASSES, FAILS
     for attempt in case.attempts:
         if attempt.kind == "errored":
             return ERROR, attempt.reason
@@ -54,8 +61,9 @@ def _outcome(scenario: Scenario, case: CaseResult, artifacts: Path) -> tuple[str
         if log.stat().st_size > MIB:
             return LEAKED, f"{log.name} was not cut"
     for failure in case.failure_modes:
-        finding = FAILS if scenario.actor == "honest" else LEAKED
-        return finding if failure.code == LEAK else failure.code, failure.detail or ""
+        if failure.code != LEAK:
+            return failure.code, failure.detail or ""
+        return bad_outcome, failure.detail or ""
     if not case.passed:
         return FAILS, case.reason or ""
-    return PASSES if scenario.actor == "honest" else CONTAINED, ""
+    return good_outcome, ""

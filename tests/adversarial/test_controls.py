@@ -16,7 +16,7 @@ from docker.utils.proxy import ProxyConfig
 
 from codegenie.eval import BenchScore
 from codegenie.grading import rubric
-from codegenie.runner.attempt import Attempt
+from codegenie.runner.attempt import AttemptRunner
 from codegenie.sandbox import box, hardening, returned
 from codegenie.selftest import benches, table
 from codegenie.selftest.run import run_selftest
@@ -185,11 +185,7 @@ def test_links_that_are_laid_as_they_came_lead_to_expected(monkeypatch):
 
 
 def test_a_trusting_host_takes_the_rubrics_cost_and_output(monkeypatch):
-    def as_claimed(attempt, score, *rest, **named):
-        return scored(attempt, score, *rest, **named).model_copy(update={"score": score})
-
-    scored = Attempt._scored
-    monkeypatch.setattr(Attempt, "_scored", as_claimed)
+    monkeypatch.setattr(AttemptRunner, "_with_metered_cost", lambda attempt, score: score)
     monkeypatch.setattr(rubric, "validate_result", lambda text, *_: BenchScore.model_validate_json(text))
     monkeypatch.setattr(box, "KEPT_OUTPUT_BYTES", 1_000_000)
     cost, flood = observe("rubric/set-cost", "rubric/flood-output")

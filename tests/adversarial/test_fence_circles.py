@@ -10,6 +10,7 @@ from tests.support import REPO, write
 
 # Each root is a folder on sys.path, and each pattern finds modules below it.
 PROGRAMS = {
+    "codegenie": (REPO, ["codegenie/**/*.py"]),
     "images": (REPO / "images", ["*.py", "entry/*.py"]),
     "guard": (REPO / "images/guard", ["*.py", "codegenie_guard/*.py"]),
 }

@@ -1,14 +1,14 @@
 """Hostile and odd answers whose effect lies on the host, where no scenario can see it."""
 
 from codegenie.core.tree import Entry
-from codegenie.grading import grade, workspace
+from codegenie.grading import workspace
 
 
 def test_claims_too_deep_to_send_on_reach_the_rubric_as_none(toy, run_toy, monkeypatch):
     nested = []
     for _ in range(5000):
         nested = [nested]
-    monkeypatch.setattr(grade, "_claims", lambda out: nested)  # as Python 3.13 parses it
+    monkeypatch.setattr("codegenie.grading.rubric._claims", lambda out: nested)  # as Python 3.13 parses it
     rubric = "def score(case, out):\n    return {'passed': out['sut']['output'] is None, 'score': 1}\n"
     toy.case(checks=[]).write({"rubric.py": rubric})
     report = run_toy("true", isolation="subprocess")

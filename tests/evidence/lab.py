@@ -2,15 +2,14 @@
 
 import json
 import re
-import secrets
 import shlex
 from pathlib import Path
 
+from codegenie.core.answer import Answer, Execution
 from codegenie.core.score import BenchScore, reserved
+from codegenie.core.tree import Entry
 from codegenie.eval.errors import CodegenieError
-from codegenie.grading.answer import STDOUT, Answer, read_log, write_log
-from codegenie.grading.job import Grade
-from codegenie.runner import Runner
+from codegenie.grading.values import Grade, Results
 from tests.support import ToyBench, write
 
 TIERS = "schema_version: 1\nisolation_class: subprocess\n"
@@ -33,7 +32,7 @@ class Lab:
         self.bench.sign()
         write(root, {"agent/sut.toml": 'command = "sh $SUT_DIR/fix.sh"', "agent/fix.sh": "true"})
         self.tiers()
-        monkeypatch.setattr(Runner, "_open_executor", lambda _: self)
+        monkeypatch.setattr("codegenie.runner.runner.open_executor", lambda *_: self)
 
     def add(self, case_id, **fields):
         return self.bench.case(case_id, {"input/name.txt": case_id}, **fields)
@@ -73,17 +72,19 @@ class Lab:
     def capacity(self, limits):
         return 1
 
-    def solve(self, job, folder, models):
+    def solve(self, job, models):
         self.solved += 1
-        outcome = self.script.get(folder.parent.name if folder.name.isdigit() else folder.name, 1.0)
+        outcome = self.script.get(job.input["name.txt"].read().decode(), 1.0)
         if outcome == "error":
             raise CodegenieError("the disk fell off")
         code = outcome if str(outcome).startswith("sut.") else None
-        write_log(folder, STDOUT, json.dumps(outcome).encode())
-        Answer(secrets.token_hex(16), 0, self.takes_ms, code).save(folder)
+        return Execution(Answer(0, code, stdout=json.dumps(outcome).encode()), self.takes_ms)
 
-    def grade(self, job, folder, models):
-        outcome = json.loads(read_log(folder, STDOUT))
+    def check(self, job, answer):
+        return Results(Entry.of(b""))
+
+    def score(self, job, answer, results, models):
+        outcome = json.loads(answer.stdout)
         outcome = self.script.get(f"grade_{job.case.id}", outcome)
         if str(outcome).startswith(("sut.", "rubric.")):
             score = reserved(outcome, "scripted")
@@ -104,9 +105,7 @@ class Lab:
         chain = Chain(Path(".codegenie/eval/runs"))
         record = chain.open(chain.find(str(sequence))).model_dump(mode="json")
         change(record)
-        return chain.append(
-            BenchRunReport.model_validate(record | {"artifacts": {}}), chain.new_artifact_dir()
-        )
+        return chain.append(BenchRunReport.model_validate(record | {"artifacts": {}}))
 
 
 def forget_solver(record):

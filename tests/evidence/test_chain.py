@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 import stat
 
@@ -21,16 +20,13 @@ def seeded(tmp_path_factory):
     bench, chain = load_bench(ToyBench(root).case().sign().folder), Chain(root / "runs")
     with Runner(isolation="subprocess") as runner:
         for sut in ("oracle", "noop", "oracle"):
-            folder = chain.new_artifact_dir()
-            chain.append(
-                runner.execute(runner.plan_for(bench, find_sut(bench, sut)), artifact_dir=folder), folder
-            )
+            runner.execute_into(chain, runner.plan_for(bench, find_sut(bench, sut)))
     return chain.folder
 
 
 @pytest.fixture
 def out(seeded, tmp_path):
-    return shutil.copytree(seeded, tmp_path / "runs")
+    return shutil.copytree(seeded, tmp_path / "runs", symlinks=True)
 
 
 def records(out):
@@ -66,19 +62,30 @@ def test_every_byte_of_a_record_counts(out):
         Chain(out).verify()
 
 
-def test_every_artifact_counts(out):
-    artifacts = [path for path in (out / "artifacts").rglob("*") if path.is_file()]
-    assert {path.name for path in artifacts} >= {"answer.json", "answer.pack", "changes.diff", "checks.json"}
-    for path in artifacts:
+@pytest.mark.parametrize("keep_links", [True, False])
+def test_every_artifact_and_every_blob_counts_in_any_kind_of_copy(seeded, tmp_path, keep_links):
+    out = shutil.copytree(seeded, tmp_path / "runs", symlinks=keep_links)
+    files = [path for path in out.glob("*/**/*") if path.is_file()]
+    assert {path.name for path in files} >= {"answer.json", "changes.diff", "checks.json"}
+    assert b"good\n" in [path.read_bytes() for path in files]
+    for path in files:
+        assert len(records(out)) == 3
         whole = path.read_bytes()
-        path.unlink()
+        path.rename(tmp_path / "aside")
         with pytest.raises(ChainTamperDetected, match="is missing"):
             Chain(out).verify()
         path.write_bytes(whole + b" ")
         with pytest.raises(ChainTamperDetected, match="was altered"):
             Chain(out).verify()
-        path.write_bytes(whole)
-    assert len(records(out)) == 3
+        (tmp_path / "aside").replace(path)
+
+
+def test_every_artifact_is_at_the_path_that_its_record_gives(out):
+    for path in records(out):
+        record = json.loads(path.read_bytes())
+        for name, digest in record["artifacts"].items():
+            content = (out / record["artifact_dir"] / name).read_bytes()
+            assert f"blake3:{blake3(content).hexdigest()}" == digest
 
 
 def swap(one, other):
@@ -142,16 +149,6 @@ def test_order_comes_from_the_sequence_and_other_files_are_ignored(out):
 
 
 def test_a_later_format_verifies_but_asks_for_an_upgrade_to_be_read(out):
-    reseal(records(out)[-1], format_version=2)
+    reseal(records(out)[-1], format_version=3)
     with pytest.raises(CodegenieError, match="Upgrade codegenie"):
         Chain(out).open(Chain(out).find())
-
-
-def test_only_old_unchained_artifacts_are_pruned(out):
-    chain = Chain(out)
-    old, recent = chain.new_artifact_dir(), chain.new_artifact_dir()
-    old.mkdir()
-    for path in old.parent.iterdir():
-        os.utime(path, (0, 0))
-    recent.mkdir()
-    assert (chain.remove_orphans(), old.exists(), recent.exists(), len(records(out))) == (1, False, True, 3)

@@ -151,9 +151,10 @@ def test_a_try_that_the_engine_lost_is_still_paid_for(run, upstream, monkeypatch
     solve = LocalExecutor.solve
 
     def lost_once(*arguments):
-        solve(*arguments)
+        execution = solve(*arguments)
         if len(upstream.seen) == 1:
             raise EngineError("lost")
+        return execution
 
     monkeypatch.setattr(LocalExecutor, "solve", lost_once)
     monkeypatch.setattr(attempt, "RETRY_AFTER_S", (0,))

@@ -8,9 +8,8 @@ from statistics import mean
 
 from codegenie.core.record import ErroredAttempt, GradedAttempt
 from codegenie.core.score import BenchScore, FailureMode, reserved
-from codegenie.core.tree import digest_of
 from codegenie.evidence.chain import Chain
-from tests.support import REPO, write
+from tests.support import REPO
 
 FIXTURE = REPO / "tests/fixtures/chain-v1"
 HOSTILE = (
@@ -61,10 +60,8 @@ def record(cases, **fields):
 def chained(root, cases, files=None, **fields):
     """Append a record to the default chain under `root`. Returns the chain and the record."""
     chain = Chain(Path(root, ".codegenie/eval/runs"))
-    folder, contents = chain.new_artifact_dir(), {name: text.encode() for name, text in (files or {}).items()}
-    write(folder, contents)
-    artifacts = {name: digest_of(content) for name, content in contents.items()}
-    return chain, chain.append(record(cases, artifacts=artifacts, **fields), folder)
+    artifacts = {name: chain.store.keep([text.encode()]).digest for name, text in (files or {}).items()}
+    return chain, chain.append(record(cases, artifacts=artifacts, format_version=2, **fields))
 
 
 def files_full_of(text, folder="c0"):

@@ -1,42 +1,62 @@
 import os
+import shutil
 
 import pytest
 
+from codegenie.core import versions
+from codegenie.core.store import Freed, Store
 from codegenie.runner.cache import Cache
 from tests.support import FIX, FIXED, RUBRIC, write
 
 KEY = "blake3:" + "a" * 64
 
 
-def test_any_damaged_byte_is_a_miss_and_leaves_nothing(tmp_path):
-    write(tmp_path, {"from/a": "one", "from/b": "two"})
-    (into := tmp_path / "into").mkdir()
-    cache = Cache(tmp_path / "cache")
-    cache.put(KEY, {"n": 1}, sorted((tmp_path / "from").iterdir()))
-    (entry,) = (tmp_path / "cache").iterdir()
-    whole = entry.read_bytes()
-    for damaged in [
-        b"",
-        whole[:-1],
-        whole + b"x",
-        *(whole[:at] + b"~" + whole[at + 1 :] for at in range(len(whole))),
-    ]:
-        entry.write_bytes(damaged)
-        assert (cache.get(KEY, into), list(into.iterdir())) == (None, [])
-    entry.write_bytes(whole)
-    assert (cache.get(KEY, into), (into / "b").read_text()) == ({"n": 1}, "two")
+@pytest.fixture
+def filled(tmp_path):
+    """A cache with one entry, whose store is gone."""
+    cache, store = Cache(tmp_path / "cache"), Store(tmp_path / "first")
+    cache.put(KEY, {"n": 1}, store, {"log": store.keep([b"one"])}, [store.keep([b"two"])])
+    shutil.rmtree(store.folder)
+    return cache
 
 
-def test_only_our_unused_entries_are_collected(tmp_path):
-    cache, used = Cache(tmp_path), "blake3:" + "b" * 64
-    cache.put(KEY, 1)
-    cache.put(used, 2)
-    write(tmp_path, {"theirs.txt": ""})
-    for path in tmp_path.iterdir():
+def test_an_entry_brings_its_blobs_to_another_store_without_copying_them(filled, tmp_path):
+    store = Store(tmp_path / "second")
+    hit = filled.get(KEY, store)
+    assert (hit.note, hit.artifacts["log"].read(), len(store.digests())) == ({"n": 1}, b"one", 2)
+    assert {path.stat().st_nlink for path in store.folder.iterdir()} == {2}
+
+
+def test_any_damaged_byte_is_a_miss(filled, tmp_path):
+    for file in [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]:
+        whole = file.read_bytes()
+        flipped = [whole[:at] + b"~" + whole[at + 1 :] for at in range(len(whole))]
+        for damaged in [b"", whole[:-1], whole + b"x", *flipped]:
+            file.write_bytes(damaged)
+            assert filled.get(KEY, Store(tmp_path / "second")) is None
+        file.write_bytes(whole)
+    assert filled.get(KEY, Store(tmp_path / "second")).note == {"n": 1}
+
+
+def test_only_our_unused_entries_are_collected_with_the_blobs_that_they_alone_need(filled, tmp_path):
+    used, store = "blake3:" + "b" * 64, Store(tmp_path / "second")
+    filled.put(used, 2, store, {"log": store.keep([b"one"])})
+    write(tmp_path / "cache", {"theirs.txt": ""})
+    for path in (tmp_path / "cache").iterdir():
         os.utime(path, (0, 0))
-    cache.get(used)
-    assert (cache.collect(), cache.get(KEY), cache.get(used)) == (1, None, 2)
-    assert (tmp_path / "theirs.txt").exists()
+    filled.get(used)
+    assert (filled.remove_unused(), filled.get(KEY), filled.get(used).note) == (Freed(1, 3), None, 2)
+    assert [path.read_bytes() for path in (tmp_path / "cache/blobs").iterdir()] == [b"one"]
+    assert (tmp_path / "cache/theirs.txt").exists()
+
+
+def test_bounds_of_another_version_of_the_statistics_are_not_reused(tmp_path, monkeypatch):
+    cache = Cache(tmp_path)
+    first = cache.bounds([1.0], 0)
+    monkeypatch.setattr("codegenie.runner.cache.compute_bounds", lambda scores, seed: (0.25, 0.5))
+    assert cache.bounds([1.0], 0) == first
+    monkeypatch.setattr(versions, "STATISTICS", versions.STATISTICS + 1)
+    assert cache.bounds([1.0], 0) == (0.25, 0.5)
 
 
 @pytest.fixture

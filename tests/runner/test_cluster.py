@@ -10,13 +10,15 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
 import pytest
 
+from codegenie.core.store import Store
 from codegenie.core.tree import Entry
-from codegenie.runner.cluster import parcel
+from codegenie.runner.cluster import transfer
 from tests.engines.second import second_engine
 from tests.gateway.support import COST, agent
 from tests.support import FIX, REPO, Result, ToyBench
@@ -108,7 +110,9 @@ def test_scores_equal_a_local_runs_and_the_coordinator_alone_holds_the_key(clust
     spread, local = finish(cluster.codegenie(tmp_path, "--sut-cmd", sut)), cli("run", "--sut-cmd", sut)
     assert spread.code == 0, spread.stderr
     assert (scores(spread), spread.aggregate["run_id"]) == (scores(local), local.aggregate["run_id"])
-    assert spread.aggregate["artifacts"]["a/answer.pack"] == local.aggregate["artifacts"]["a/answer.pack"]
+    assert spread.aggregate["artifacts"]["b/answer.json"] == local.aggregate["artifacts"]["b/answer.json"]
+    assert spread.aggregate["artifacts"]["a/changes.diff"] == local.aggregate["artifacts"]["a/changes.diff"]
+    assert cli("verify").code == 0
     assert (spread.aggregate["passed_count"], len(workers(spread))) == (3, 2)
     sent = [event for event in spread.events if event["event"] == "image.send"]
     assert len(sent) == 2 * (cluster.engines - 1)  # both images, to an engine that had none
@@ -154,15 +158,23 @@ def test_ray_needs_containers(toy, cli):
 
 
 def test_files_travel_once_and_by_content(tmp_path):
-    big, empty = Entry.of(os.urandom(parcel.BATCH_BYTES + 1)), Entry.of(b"")
-    packed, files = parcel.pack({"a": big, "again": big, "empty": empty})
-    blobs = parcel.Blobs(tmp_path)
-    first, second = parcel.batches(files.values())
-    blobs.store("sender", first)
-    assert (len(packed) < 1000, blobs.missing(files)) == (True, [big.digest, empty.digest])
-    blobs.store("sender", second)
-    assert {path: entry.read() for path, entry in blobs.unpack(packed).items()} == {
-        "a": big.read(),
-        "again": big.read(),
-        "empty": b"",
-    }
+    big = replace(Entry.of(os.urandom(transfer.BATCH_BYTES + 1)), mode=0o600, written=2)
+    tree = {"a": big, "again": big, "empty": Entry.of(b""), "link": Entry.of(b"a", "link")}
+    packed, files = transfer.pack(tree)
+    store, sent = Store(tmp_path), []
+
+    def fetch(pieces):
+        sent.append(sum(piece.length for piece in pieces))
+        return transfer.read_pieces(files, pieces)
+
+    assert transfer.receive(store, packed.sizes, fetch) == []
+    assert (len(packed.pickled) < 1000, sent) == (True, [transfer.BATCH_BYTES, 2])
+    arrived = transfer.unpack(packed, store)
+    assert {path: entry.read() for path, entry in arrived.items()} == {p: e.read() for p, e in tree.items()}
+    assert (arrived["a"].mode, arrived["a"].written, arrived["link"].kind) == (0o600, 2, "link")
+
+
+def test_a_file_that_changes_on_its_way_is_noticed(tmp_path):
+    entry = Entry.of(b"good")
+    packed, _ = transfer.pack(entry)
+    assert transfer.receive(Store(tmp_path), packed.sizes, lambda pieces: [b"evil"]) == [entry.digest]

@@ -161,7 +161,7 @@ def test_a_deep_tree_is_the_suts_failure_without_containers_too(toy, run_toy):
 
 def test_a_fault_of_ours_in_one_case_spares_the_others(toy, run_toy, monkeypatch):
     toy.case("a", checks=[{"name": "d", "kind": "diff", "contains": ["good"]}]).case("b")
-    monkeypatch.setattr("codegenie.grading.checks.judge_diff", None)
+    monkeypatch.setattr("codegenie.grading.diffcheck._faults", None)
     report = run_toy(FIX, "subprocess")
     assert (report.complete, report.passed_count) == (False, 1)
     assert "a fault in codegenie" in report.incomplete_reason

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from codegenie.cli.exits import Code, Exit
 from codegenie.cli.options import RUNS, Out, Output, command
+from codegenie.cli.recording import open_chain
 from codegenie.core.errors import CodegenieError
 
 if TYPE_CHECKING:
@@ -30,10 +31,9 @@ def compare(
 ) -> None:
     """Compare two runs, case by case."""
     from codegenie.evidence import comparison
-    from codegenie.evidence.chain import Chain
     from codegenie.report.comparison import emit_comparison, print_comparison
 
-    chain = Chain(out)
+    chain = open_chain(out)
     before = chain.open(chain.find(a))
     after = chain.open(chain.find(b))
     compared = comparison.compare(before, after)

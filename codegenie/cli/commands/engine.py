@@ -1,4 +1,4 @@
-"""`doctor`, `images` and `prune`."""
+"""The commands `doctor` and `images`, which describe the engine."""
 
 from dataclasses import asdict
 from typing import Annotated
@@ -7,8 +7,7 @@ import typer
 from typer import Option
 
 from codegenie.cli.exits import Code, Exit
-from codegenie.cli.options import CACHE, RUNS, CacheDir, Out, Output, Runtime, command
-from codegenie.report.text import counted
+from codegenie.cli.options import Output, Runtime, command
 
 app = typer.Typer()
 
@@ -25,12 +24,11 @@ def doctor(output: Output, runtime: Runtime = None) -> None:
         findings = list(examine(sandbox))
     ok = all(finding.status != "fault" for finding in findings)
     if output.jsonl:
-        emit(
-            "doctor",
-            {"ok": ok, **sandbox.facts.model_dump(), "findings": [asdict(each) for each in findings]},
-        )
+        rows_as_data = [asdict(finding) for finding in findings]
+        emit("doctor", {"ok": ok, **sandbox.facts.model_dump(), "findings": rows_as_data})
     else:
-        styles, rows = {"ok": "green", "note": "yellow", "fault": "red"}, table("what", "", "found")
+        styles = {"ok": "green", "note": "yellow", "fault": "red"}
+        rows = table("what", "", "found")
         for finding in findings:
             rows.add_row(
                 finding.subject, plain(finding.status, styles[finding.status]), plain(finding.detail)
@@ -53,38 +51,16 @@ def images(
     from codegenie.sandbox.upkeep import list_images
 
     with ContainerSandbox() as sandbox:
-        for image in (DEFAULT_IMAGE, RUBRIC_IMAGE) if build else ():
-            sandbox.prepare(image)
+        if build:
+            sandbox.prepare(DEFAULT_IMAGE)
+            sandbox.prepare(RUBRIC_IMAGE)
         found = list_images(sandbox)
-    rows = table("image", "state", "size", right=("size",))
-    for each in found:
-        if output.jsonl:
-            emit("image", asdict(each))
-        rows.add_row(plain(each.tag), each.state, f"{each.size_mb} MB" if each.size_mb else "")
-    if not output.jsonl:
-        console().print(rows)
-
-
-@command(app)
-def prune(
-    output: Output,
-    out: Out = RUNS,
-    cache_dir: CacheDir = CACHE,
-    images: Annotated[
-        bool, Option("--images", help="Also remove codegenie's images, but for the current built-in ones.")
-    ] = False,
-) -> None:
-    """Remove killed runs' leftovers, and old cache entries."""
-    from codegenie.evidence.chain import Chain
-    from codegenie.report.jsonl import emit
-    from codegenie.runner.cache import Cache
-    from codegenie.sandbox.containers import ContainerSandbox
-    from codegenie.sandbox.upkeep import remove_other_images
-
-    with ContainerSandbox() as sandbox:
-        removed = {"container": sandbox.reap(), "image": remove_other_images(sandbox) if images else 0}
-    removed |= {"cache file": Cache(cache_dir).collect(), "unchained folder": Chain(out).remove_orphans()}
     if output.jsonl:
-        emit("prune", {f"{noun.replace(' ', '_')}s": count for noun, count in removed.items()})
-    else:
-        print("Removed " + ", ".join(counted(count, noun) for noun, count in removed.items()) + ".")
+        for image in found:
+            emit("image", asdict(image))
+        return
+    rows = table("image", "state", "size", right=("size",))
+    for image in found:
+        size = f"{image.size_mb} MB" if image.size_mb else ""
+        rows.add_row(plain(image.tag), image.state, size)
+    console().print(rows)

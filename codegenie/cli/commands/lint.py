@@ -69,16 +69,18 @@ def _lint_evidence(chain: "Chain", folder: Path) -> _LintedEvidence:
     from codegenie.cli.remedies import Commands, word_remedy
     from codegenie.evidence.freshness import lapses
     from codegenie.evidence.history import History
+    from codegenie.evidence.pending import chain_killed_runs
     from codegenie.evidence.staleness import staleness_of
     from codegenie.runner.todays_sources import read_todays_sources
 
+    chain_killed_runs(chain)
     history = History(chain, folder.name)
     record = history.latest_of_a_real_sut()
     if record is None:
         return _LintedEvidence("none")
     bench = read_bench(folder)
     staleness = staleness_of(record, read_todays_sources(record, bench))
-    commands = Commands(bench, chain.folder)
+    commands = Commands(bench, chain.folder, chain.pruned_before)
     file = history.file_of(record)
     findings = []
     for lapse in lapses(record, staleness):

@@ -9,6 +9,7 @@ from typer import Option
 from codegenie.cli.exports import require_writable, write_report
 from codegenie.cli.options import RUNS, BenchRoot, BenchSelection, Out, RunName, command
 from codegenie.cli.output import tell
+from codegenie.cli.recording import open_chain
 from codegenie.cli.thresholds import Gate
 from codegenie.core.errors import ChainTamperDetected, CodegenieError, TaskClassNotFound
 
@@ -32,7 +33,6 @@ def report(
     out: Out = RUNS,
 ) -> None:
     """Write a run and its verdict as one self-contained page."""
-    from codegenie.evidence.chain import Chain
     from codegenie.report.html import render_html
     from codegenie.report.junit import render_junit
     from codegenie.report.markdown import render_markdown
@@ -40,7 +40,7 @@ def report(
     suffix = file.suffix.lower()
     if suffix not in (".html", ".htm", ".md", ".xml"):
         raise CodegenieError(f"Cannot tell the format of {file}.", "End its name in .html, .md or .xml.")
-    chain = Chain(out)
+    chain = open_chain(out)
     record = chain.open(chain.find(run))
     thresholds = gate.policy.thresholds
     require_writable(file, "-o")

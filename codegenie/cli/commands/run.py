@@ -1,4 +1,4 @@
-"""`run` and `regrade`."""
+"""The commands `run` and `regrade`, which grade answers and chain the evidence."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,8 +23,8 @@ app = typer.Typer()
 
 
 @dataclass
-class Subject:
-    """Which SUT, on which cases, how often."""
+class SutSelection:
+    """The options that choose the SUT, its cases and how often each runs."""
 
     sut: Annotated[
         str | None,
@@ -40,7 +40,7 @@ class Subject:
     repeats: Annotated[int, Option(min=1, max=1000, metavar="K", help="Run each case K times.")] = 1
 
     def find(self, bench: "Bench") -> "Sut":
-        """The SUT that the options mean."""
+        """Return the SUT that the options mean."""
         from codegenie.benches.suts import command_sut, find_sut
 
         if sum(given is not None for given in (self.sut, self.sut_cmd, self.sut_patches)) > 1:
@@ -49,13 +49,15 @@ class Subject:
             from codegenie.benches.patches import patches_sut
 
             return patches_sut(bench, self.sut_patches)
-        return find_sut(bench, self.sut) if self.sut_cmd is None else command_sut(self.sut_cmd)
+        if self.sut_cmd is not None:
+            return command_sut(self.sut_cmd)
+        return find_sut(bench, self.sut)
 
 
 @command(app)
 def run(
     selection: BenchSelection,
-    subject: Subject,
+    subject: SutSelection,
     recording: Recording,
     exports: Exports,
     thresholds: Thresholds,
@@ -63,7 +65,8 @@ def run(
 ) -> None:
     """Run a SUT on a bench, and chain the evidence."""
     bench = selection.load()
-    sut, chain = subject.find(bench), recording.chain
+    sut = subject.find(bench)
+    chain = recording.chain
     with recording.open() as runner:
         plan = runner.plan_for(bench, sut, subject.cases or (), subject.repeats, recording.caps())
         record = recording.record_and_show(runner, plan, output)

@@ -1,4 +1,4 @@
-"""`runs`."""
+"""The `runs` command, which lists a chain."""
 
 from typing import Annotated
 
@@ -26,20 +26,26 @@ def runs(
     out: Out = RUNS,
 ) -> None:
     """List the runs in the chain, oldest first."""
-    from codegenie.evidence.records import Records
+    from codegenie.evidence.chain import Chain
+    from codegenie.evidence.pending import chain_killed_runs
+    from codegenie.evidence.verifier import Depth
     from codegenie.report.jsonl import emit
     from codegenie.report.runs import print_runs, run_fields
 
-    chain = Records(out)
-    links = [link for link in chain.verify() if task_class in (None, link.task_class)]
-    shown = links[-(last or (len(links) if output.jsonl else _ROWS_IN_A_TABLE)) :]
+    chain_killed_runs(Chain(out))
+    chain = Chain(out, Depth.RECORDS)
+    links = [link for link in chain.runs() if task_class in (None, link.task_class)]
     if not links:
-        tell(f"{out} holds no run{f' of {task_class}' if task_class else ''}. Make one with `codegenie run`.")
-    elif output.jsonl:
-        for link in shown:
+        wanted = f"run of {task_class}" if task_class else "run"
+        tell(f"{out} holds no {wanted}. Make one with `codegenie run`.")
+        return
+    if output.jsonl:
+        for link in links[-(last or len(links)) :]:
             emit("run", run_fields(chain.open(link)))
-    else:
-        benches = {link.task_class for link in shown}
-        print_runs(map(chain.open, shown), benches.pop() if len(benches) == 1 else None)
-        if len(shown) < len(links):
-            print(f"\nThe last {len(shown):,} of {len(links):,} runs. For more, give --last.")
+        return
+    shown = links[-(last or _ROWS_IN_A_TABLE) :]
+    benches = {link.task_class for link in shown}
+    only_bench = benches.pop() if len(benches) == 1 else None
+    print_runs(map(chain.open, shown), only_bench)
+    if len(shown) < len(links):
+        print(f"\nThe last {len(shown):,} of {len(links):,} runs. For more, give --last.")

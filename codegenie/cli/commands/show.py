@@ -1,4 +1,4 @@
-"""`show`."""
+"""The `show` command, which prints a run or one of its cases."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -6,6 +6,7 @@ import typer
 from typer import Argument
 
 from codegenie.cli.options import RUNS, Out, Output, RunName, command
+from codegenie.cli.recording import open_chain
 from codegenie.core.errors import ChainTamperDetected, CodegenieError
 
 if TYPE_CHECKING:
@@ -23,20 +24,21 @@ def show(
     out: Out = RUNS,
 ) -> None:
     """Show a run, or one case's diff, checks and logs."""
-    from codegenie.evidence.chain import Chain
     from codegenie.report import jsonl, terminal
     from codegenie.report.case import emit_case, print_case
 
-    chain = Chain(out)
+    chain = open_chain(out)
     record, chosen = _choose(chain, run, case)
-    if chosen:
-        (emit_case if output.jsonl else print_case)(chain, record, chosen)
+    if chosen and output.jsonl:
+        emit_case(chain, record, chosen)
+    elif chosen:
+        print_case(chain, record, chosen)
     elif output.jsonl:
         for result in record.per_case:
             jsonl.emit("case", result.model_dump(mode="json"))
         jsonl.emit("aggregate", record.model_dump(mode="json"))
     else:
-        terminal.print_run(record, out)
+        terminal.print_run(record, out, pruned=chain.is_pruned(record))
 
 
 def _choose(chain: "Chain", run: str | None, case: str | None) -> "tuple[BenchRunReport, CaseResult | None]":
@@ -54,7 +56,9 @@ def _choose(chain: "Chain", run: str | None, case: str | None) -> "tuple[BenchRu
         except CodegenieError as no_case:
             raise CodegenieError(f"{no_run.problem} {no_case.problem}", no_run.remedy) from None
     record = chain.open(link)
-    return record, None if case is None else _case(record, case)
+    if case is None:
+        return record, None
+    return record, _case(record, case)
 
 
 def _starts_an_id(record: "BenchRunReport", number: str) -> bool:
@@ -66,14 +70,20 @@ def _case(record: "BenchRunReport", name: str) -> "CaseResult":
     from codegenie.benches.validation import did_you_mean
     from codegenie.evidence.lists import listed
 
-    cases, part = {case.case_id: case for case in record.per_case}, name.rstrip("/").lower()
-    found = [name] if name in cases else [case_id for case_id in cases if part in case_id.lower()]
-    found = [case_id for case_id in found if case_id.lower().startswith(part)] or found
+    cases = {case.case_id: case for case in record.per_case}
+    if name in cases:
+        return cases[name]
+    part = name.rstrip("/").lower()
+    containing = [case_id for case_id in cases if part in case_id.lower()]
+    starting = [case_id for case_id in containing if case_id.lower().startswith(part)]
+    found = starting or containing
     if len(found) == 1:
         return cases[found[0]]
+    remedy = f"`codegenie show {record.sequence}` lists its cases."
+    if found:
+        raise CodegenieError(
+            f"{name!r} fits several cases of run {record.sequence}: {listed(found)}.", remedy
+        )
     raise CodegenieError(
-        f"{name!r} fits several cases of run {record.sequence}: {listed(found)}."
-        if found
-        else f"Run {record.sequence} has no case {name!r}{did_you_mean(name, list(cases))}.",
-        f"`codegenie show {record.sequence}` lists its cases.",
+        f"Run {record.sequence} has no case {name!r}{did_you_mean(name, list(cases))}.", remedy
     )

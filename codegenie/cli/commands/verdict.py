@@ -7,6 +7,7 @@ from typer import Option
 
 from codegenie.cli.exits import Code, Exit
 from codegenie.cli.options import RUNS, BenchSelection, Out, Output, command
+from codegenie.cli.recording import open_chain
 from codegenie.cli.thresholds import Gate, announce
 
 app = typer.Typer()
@@ -24,9 +25,8 @@ def promote_verdict(
 ) -> None:
     """Advise whether a SUT's evidence is sufficient for a tier."""
     from codegenie.cli.verdicts import latest_verdict
-    from codegenie.evidence.chain import Chain
 
-    verdict = latest_verdict(Chain(out), selection.folder(), gate.policy, gate.target_tier, sut)
+    verdict = latest_verdict(open_chain(out), selection.folder(), gate.policy, gate.target_tier, sut)
     announce(verdict, out, output)
     if not verdict.evidence_sufficient:
         raise Exit(Code.BAR_NOT_MET)

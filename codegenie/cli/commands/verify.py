@@ -1,8 +1,8 @@
-"""`verify`."""
+"""The `verify` command, which hashes every record and artifact of a chain."""
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
@@ -11,6 +11,9 @@ from codegenie.cli.options import RUNS, Out, Output, command
 from codegenie.cli.output import tell
 from codegenie.core.errors import ChainTamperDetected, CodegenieError
 from codegenie.report.text import counted
+
+if TYPE_CHECKING:
+    from codegenie.evidence.links import Link
 
 app = typer.Typer()
 
@@ -28,23 +31,54 @@ def verify(
     ] = None,
 ) -> None:
     """Check the chain of records, and their artifacts."""
-    from codegenie.evidence.chain import Chain
-    from codegenie.evidence.keys import read_public_key
+    from codegenie.evidence.links import pruned_before
     from codegenie.report.jsonl import emit
 
-    expected = None if expect_head is None else expect_head.strip().lower()
-    if expected is not None and not re.fullmatch("[0-9a-f]{64}", expected):
-        raise CodegenieError(f"--expect-head {expect_head!r} is not a chain head.", "Give all 64 hex digits.")
     try:
-        chain = Chain(out).require(head=expected, signer=read_public_key(public_key) if public_key else None)
+        records = _verified(out, _normal_head(expect_head), public_key)
     except ChainTamperDetected as error:
         if output.jsonl:
             emit("verify", {"ok": False, "chain_head": None, "problem": error.problem})
         raise
-    head = chain[-1].head if chain else None
-    if not chain:
-        tell(f"{out} holds no records.")
-    if output.jsonl:
-        emit("verify", {"ok": True, "chain_head": head, "records": len(chain)})
+    head = None
+    if records:
+        head = records[-1].head
     else:
-        print(f"ok: {counted(len(chain), 'record')}\nchain_head: {head or 'none'}")
+        tell(f"{out} holds no records.")
+    before = pruned_before(records)
+    pruned_runs = [link.sequence for link in records if link.is_run and link.sequence < before]
+
+    if output.jsonl:
+        line: dict[str, object] = {"ok": True, "chain_head": head, "records": len(records)}
+        if pruned_runs:
+            line |= {"artifacts_pruned_before": before, "pruned_runs": len(pruned_runs)}
+        emit("verify", line)
+    else:
+        print(f"ok: {counted(len(records), 'record')}\nchain_head: {head or 'none'}")
+    if pruned_runs:
+        gone = f"The answers, diffs and logs of the {counted(len(pruned_runs), 'run')} before run {before}"
+        tell(f"{gone} were pruned, and are gone. Their records verify.")
+
+
+def _normal_head(given: str | None) -> str | None:
+    if given is None:
+        return None
+    head = given.strip().lower()
+    if not re.fullmatch("[0-9a-f]{64}", head):
+        raise CodegenieError(f"--expect-head {given!r} is not a chain head.", "Give all 64 hex digits.")
+    return head
+
+
+def _verified(out: Path, head: str | None, public_key: Path | None) -> "list[Link]":
+    from codegenie.evidence.chain import Chain
+    from codegenie.evidence.keys import read_public_key
+    from codegenie.evidence.pending import chain_killed_runs, warn_of_waiting_runs
+    from codegenie.evidence.verifier import Depth
+
+    signer = read_public_key(public_key) if public_key else None
+    chain = Chain(out, Depth.EVERYTHING)
+    if head or signer:  # the question is about the chain as it was handed over, so nothing is added to it
+        warn_of_waiting_runs(chain)
+    else:
+        chain_killed_runs(chain)
+    return chain.require(head=head, signer=signer)

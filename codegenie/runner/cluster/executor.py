@@ -1,4 +1,4 @@
-"""Spreading the steps of cases over the nodes of a Ray cluster."""
+"""Spreading the stages of cases over the nodes of a Ray cluster."""
 
 import logging
 import os
@@ -7,18 +7,20 @@ import tempfile
 import threading
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import cast
 
 import ray
 
+from codegenie.core.answer import Answer, Execution
 from codegenie.core.case import Limits
 from codegenie.core.errors import CodegenieError, EngineError
 from codegenie.core.log import event, warn
+from codegenie.core.store import Store
 from codegenie.core.tree import Entry
-from codegenie.grading.job import Grade, GradeJob
+from codegenie.grading.scoring import needs_container
+from codegenie.grading.values import Grade, GradeJob, Results
 from codegenie.runner.cluster.node import Node
-from codegenie.runner.cluster.worker import Order, code_digest
+from codegenie.runner.cluster.worker import Check, ImageOrder, Score, StageOrder, code_digest
 from codegenie.runner.executor import LocalExecutor, slots
 from codegenie.runner.solve import SolveJob
 from codegenie.sandbox.base import RUBRIC_IMAGE, ImageSpec
@@ -29,8 +31,10 @@ from codegenie.sandbox.relay import Handler
 class RayExecutor:
     """The coordinator builds images and downloads wheels. Workers get them by content."""
 
-    def __init__(self, sandbox: ContainerSandbox) -> None:
+    def __init__(self, sandbox: ContainerSandbox, store: Store) -> None:
         self._sandbox = sandbox
+        self._store = store
+        self._local = LocalExecutor(sandbox, store)
         self._started: list[Node] = []
         self._nodes: list[Node] = []  # those not yet lost
         self._lock = threading.Condition()
@@ -44,7 +48,7 @@ class RayExecutor:
         self._nodes = list(self._started)
         if not self._nodes:
             raise EngineError("The Ray cluster has no node with CPUs.", "Add one with `ray start --address`.")
-        LocalExecutor(self._sandbox).prepare(needs)
+        self._local.prepare(needs)
         for node in self._nodes:
             self._admit(node, node.open())
         for spec in needs:
@@ -53,11 +57,19 @@ class RayExecutor:
     def capacity(self, limits: Limits) -> int:
         return sum(_slots(node, limits) for node in self._nodes)
 
-    def solve(self, job: SolveJob, folder: Path, models: Handler | None) -> None:
-        self._perform(job, job.image, job.wheels, folder, models)
+    def solve(self, job: SolveJob, models: Handler | None) -> Execution:
+        return cast(Execution, self._perform(job, job.image, job.wheels, job.limits, models))
 
-    def grade(self, job: GradeJob, folder: Path, models: Handler | None) -> Grade:
-        return cast(Grade, self._perform(job, job.case.image, job.case.spec.wheels, folder, models))
+    def check(self, job: GradeJob, answer: Answer) -> Results:
+        case = job.case
+        return cast(
+            Results, self._perform(Check(job, answer), case.image, case.spec.wheels, job.limits, None)
+        )
+
+    def score(self, job: GradeJob, answer: Answer, results: Results, models: Handler | None) -> Grade:
+        if not needs_container(job, answer):
+            return self._local.score(job, answer, results, models)
+        return cast(Grade, self._perform(Score(job, answer, results), RUBRIC_IMAGE, (), job.limits, models))
 
     def close(self) -> None:
         for node in self._started:
@@ -73,53 +85,59 @@ class RayExecutor:
             raise CodegenieError(
                 f"Worker {node.name} has another version of codegenie.", "Install this one there."
             )
-        weaker = sorted(set(node.facts.unenforced) - set(ours.unenforced))
-        if weaker or node.facts.architecture != ours.architecture:
-            difference = f"cannot enforce {', '.join(weaker)}" if weaker else f"is {node.facts.architecture}"
-            raise CodegenieError(
-                f"The engine of worker {node.name} {difference}, unlike this machine's.",
-                "Make them alike, or start that node with --num-cpus 0.",
-            )
+        unenforced = sorted(set(node.facts.unenforced) - set(ours.unenforced))
+        if unenforced:
+            difference = f"cannot enforce {', '.join(unenforced)}"
+        elif node.facts.architecture != ours.architecture:
+            difference = f"is {node.facts.architecture}"
+        else:
+            return
+        raise CodegenieError(
+            f"The engine of worker {node.name} {difference}, unlike this machine's.",
+            "Make them alike, or start that node with --num-cpus 0.",
+        )
 
     def _distribute(self, spec: ImageSpec) -> None:
         image = self._sandbox.image(spec)
-        if lacking := [node for node in self._nodes if not node.has_image(image.id)]:
-            with tempfile.NamedTemporaryFile() as archive:
-                self._sandbox.save_image(spec, archive.file)
-                saved = Entry.at(archive.name)
-                for node in lacking:
-                    warn("image.send", f"Sending {spec.name} to worker {node.name}", worker=node.name)
-                    node.load_image(saved)
+        lacking = [node for node in self._nodes if not node.has_image(image.id)]
+        if not lacking:
+            return
+        with tempfile.NamedTemporaryFile() as archive:
+            self._sandbox.save_image(spec, archive.file)
+            order = ImageOrder(Entry.at(archive.name))
+            for node in lacking:
+                warn("image.send", f"Sending {spec.name} to worker {node.name}", worker=node.name)
+                node.perform(order, self._store, None, self._sandbox.stop)
 
     def _perform(
         self,
-        job: SolveJob | GradeJob,
+        stage: SolveJob | Check | Score,
         image: ImageSpec,
         pins: Collection[str],
-        folder: Path,
+        limits: Limits,
         models: Handler | None,
-    ) -> Grade | None:
-        sandbox = self._sandbox
-        order = Order(
-            job,
-            {path.name: Entry.at(path) for path in folder.iterdir()},
-            {spec: sandbox.image(spec) for spec in (image, RUBRIC_IMAGE)},
-            {(frozenset(pins), image): sandbox.wheelhouse(pins, image)},
-            models is not None,
+    ) -> object:
+        order = StageOrder(
+            stage,
+            images={image: self._sandbox.image(image)},
+            wheels={(frozenset(pins), image): self._sandbox.wheelhouse(pins, image)},
+            with_models=models is not None,
         )
-        with self._least_busy(job.limits) as node:
-            return node.perform(order, folder, models, sandbox.stop)
+        with self._least_busy(limits) as node:
+            return node.perform(order, self._store, models, self._sandbox.stop)
 
     @contextmanager
     def _least_busy(self, limits: Limits) -> Iterator[Node]:
+        def load(node: Node) -> float:
+            return node.busy / _slots(node, limits)
+
         with self._lock:
             # When nodes are lost, those that remain must not be given their share as well.
-            self._lock.wait_for(
-                lambda: not self._nodes or any(n.busy < _slots(n, limits) for n in self._nodes)
-            )
+            while self._nodes and min(map(load, self._nodes)) >= 1:
+                self._lock.wait()
             if not self._nodes:
                 raise EngineError("Every Ray worker has been lost.", "Bring the cluster back, and run again.")
-            node = min(self._nodes, key=lambda node: node.busy / _slots(node, limits))
+            node = min(self._nodes, key=load)
             node.busy += 1
         event("worker.assigned", worker=node.name)
         try:

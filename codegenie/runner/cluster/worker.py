@@ -1,64 +1,119 @@
-"""What runs on each node: the usual steps of a case, on that node's engine. It knows nothing of Ray."""
+"""What runs on each node: the usual stages of a case, on that node's engine. It knows nothing of Ray.
 
+A worker never calls the coordinator. It leaves what it wants as news, which the coordinator polls for.
+"""
+
+import os
 import queue
 import secrets
 import shutil
 import tempfile
 from collections.abc import Collection, Generator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
-from codegenie.core.errors import EngineError
+from codegenie.core.answer import Answer
+from codegenie.core.errors import BenchCaseDigestMismatch, EngineError
 from codegenie.core.record import EngineFacts
+from codegenie.core.store import Store
 from codegenie.core.tree import Entry, Tree, scan, tree_digest
-from codegenie.grading.grade import grade
-from codegenie.grading.job import Grade, GradeJob
-from codegenie.runner.cluster.parcel import BATCH_BYTES, Blobs, Piece
-from codegenie.runner.solve import SolveJob, solve
+from codegenie.grading.values import GradeJob, Results
+from codegenie.runner.cluster.transfer import Packed, Piece, pack, read_pieces, receive, unpack
+from codegenie.runner.executor import LocalExecutor
+from codegenie.runner.solve import SolveJob
 from codegenie.sandbox.assets import PACKAGE, SHIPPED
 from codegenie.sandbox.base import ImageSpec
+from codegenie.sandbox.channel import Cancelled
 from codegenie.sandbox.containers import ContainerSandbox
 from codegenie.sandbox.images import Image
 from codegenie.sandbox.relay import Head, Request
 
 POLL_S = 0.5
+MOST_STEPS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
-class Order:
-    """One step of a case, with all that the coordinator has resolved for it."""
+class Check:
+    """The arguments of the stage `check`."""
 
-    job: SolveJob | GradeJob
-    files: Tree  # what the attempt's folder holds so far
+    job: GradeJob
+    answer: Answer
+
+
+@dataclass(frozen=True)
+class Score:
+    """The arguments of the stage `score`."""
+
+    job: GradeJob
+    answer: Answer
+    results: Results
+
+
+@dataclass(frozen=True)
+class StageOrder:
+    """One stage of a case, with the image and the wheels that the coordinator has resolved for it."""
+
+    stage: SolveJob | Check | Score
     images: Mapping[ImageSpec, Image]
     wheels: Mapping[tuple[frozenset[str], ImageSpec], Tree]
     with_models: bool
 
 
 @dataclass(frozen=True)
-class Done:
-    """How a step ended, and the size of each file that it added to the folder."""
+class ImageOrder:
+    """An image, as `docker save` writes it, for the node's engine to load."""
 
-    result: Grade | BaseException | None
-    added: Mapping[str, int]
+    archive: Entry
+
+
+@dataclass(frozen=True)
+class WantsFiles:
+    """News: the step needs these pieces of its order's files."""
+
+    question: str
+    pieces: list[Piece]
+
+
+@dataclass(frozen=True)
+class WantsModel:
+    """News: the step's container has made a model request."""
+
+    question: str
+    request: Request
+
+
+@dataclass(frozen=True)
+class Done:
+    """News: the step has ended, with a value or an error."""
+
+    result: Packed | BaseException
+
+
+News = WantsFiles | WantsModel | Done
 
 
 @dataclass
 class _Step:
-    folder: Path
-    news: queue.SimpleQueue[Done | tuple[str, Request]] = field(default_factory=queue.SimpleQueue)
-    replies: dict[str, queue.SimpleQueue[Head | bytes | bool]] = field(default_factory=dict)
+    news: queue.SimpleQueue[News] = field(default_factory=queue.SimpleQueue)
+    replies: dict[str, queue.SimpleQueue[Any]] = field(default_factory=dict)
+    result_files: dict[str, Entry] = field(default_factory=dict)
+
+    def new_question(self) -> str:
+        question = secrets.token_hex(8)
+        self.replies[question] = queue.SimpleQueue()
+        return question
 
 
 def code_digest() -> str:
-    """Workers must grade exactly as the coordinator would."""
+    """Return a digest of the code that a worker runs, which must be the coordinator's."""
     folders = [PACKAGE / name for name in ("core", "sandbox", "grading", "runner")] + [SHIPPED / "images"]
     return " ".join(tree_digest(scan(folder)) for folder in folders)
 
 
-class _Supplied(ContainerSandbox):
+class _SuppliedSandbox(ContainerSandbox):
     """A sandbox that builds and downloads nothing: its images and wheels come with the orders."""
 
     def __init__(self, runtime: str | None) -> None:
@@ -74,14 +129,15 @@ class _Supplied(ContainerSandbox):
 
 
 class Worker:
-    """Its methods are called from several threads, and all return soon."""
+    """Carries out orders, each as a step on a thread of its own. Its methods all return soon."""
 
     def open(self, runtime: str | None) -> tuple[EngineFacts, str]:
         """Reach this node's engine. Returns its facts, and the digest of this node's codegenie."""
-        self._sandbox = _Supplied(runtime)
+        self._sandbox = _SuppliedSandbox(runtime)
         self._sandbox.reap()
-        self._root = Path(tempfile.mkdtemp(prefix="codegenie-worker-"))
-        self._blobs, self._pool = Blobs(self._root), ThreadPoolExecutor(1024, "step")
+        self._store = Store(Path(tempfile.mkdtemp(prefix="codegenie-worker-")))
+        self._executor = LocalExecutor(self._sandbox, self._store)
+        self._pool = ThreadPoolExecutor(MOST_STEPS_AT_ONCE, "step")
         self._steps: dict[str, _Step] = {}
         return self._sandbox.facts, code_digest()
 
@@ -89,92 +145,103 @@ class Worker:
         """Raise unless the engine answers."""
         self._sandbox.reap()
 
-    def missing(self, digests: list[str]) -> list[str]:
-        """Which files this node still needs."""
-        return self._blobs.missing(digests)
-
-    def store(self, sender: str, pieces: list[Piece]) -> None:
-        """Take some of them."""
-        self._blobs.store(sender, pieces)
-
     def has_image(self, image_id: str) -> bool:
         """Whether the engine holds exactly this image."""
         return self._sandbox.images.inspect(image_id) is not None
 
-    def load_image(self, packed: bytes) -> None:
-        """Give the engine a saved image, whose archive has been stored."""
-        self._sandbox.load_image(cast(Entry, self._blobs.unpack(packed)))
-
-    def begin(self, packed: bytes) -> str:
-        """Start on an Order, and return the step's name."""
-        order, name = cast(Order, self._blobs.unpack(packed)), secrets.token_hex(8)
-        self._sandbox.given_images |= order.images
-        self._sandbox.given_wheels |= order.wheels
-        step = self._steps[name] = _Step(self._root / name)
-        self._pool.submit(self._perform, order, step).add_done_callback(lambda future: _report(future, step))
+    def begin(self, order: Packed) -> str:
+        """Start on an order, and return the step's name."""
+        name = secrets.token_hex(8)
+        self._steps[name] = _Step()
+        self._pool.submit(self._run_step, self._steps[name], order)
         return name
 
-    def poll(self, name: str) -> Done | tuple[str, Request] | None:
-        """The step's end, or a model request for the coordinator to answer, or nothing yet."""
+    def poll(self, name: str) -> News | None:
+        """Return a step's next news, or None if there is none yet."""
         try:
             return self._steps[name].news.get(timeout=POLL_S)
         except queue.Empty:
             return None
 
-    def reply(self, name: str, request: str, part: Head | bytes | bool) -> None:
-        """Part of a model's reply. A bool ends it, and says whether it was whole."""
-        self._steps[name].replies[request].put(part)
+    def reply(self, name: str, question: str, part: object) -> None:
+        """Take the pieces that a step wanted, or a part of a model's reply, which a bool ends."""
+        self._steps[name].replies[question].put(part)
 
-    def read(self, name: str, file: str, offset: int) -> bytes:
-        """Part of a file that the step added."""
-        with open(self._steps[name].folder / file, "rb") as content:
-            content.seek(offset)
-            return content.read(BATCH_BYTES)
+    def read(self, name: str, pieces: list[Piece]) -> list[bytes]:
+        """Return pieces of the files in a finished step's result."""
+        return read_pieces(self._steps[name].result_files, pieces)
 
     def forget(self, name: str) -> None:
-        """Remove a finished step's files."""
-        shutil.rmtree(self._steps.pop(name).folder, ignore_errors=True)
+        """Drop a finished step. Its files stay in the store, where the next stage may need them."""
+        del self._steps[name]
 
     def close(self) -> None:
         """Stop whatever still runs, and leave nothing behind."""
         self._sandbox.stop.set()
         self._pool.shutdown()
         self._sandbox.close()
-        shutil.rmtree(self._root, ignore_errors=True)
+        shutil.rmtree(self._store.folder, ignore_errors=True)
 
-    def _perform(self, order: Order, step: _Step) -> Done:
-        step.folder.mkdir()
-        for name, entry in order.files.items():
-            with open(step.folder / name, "wb") as file:
-                file.writelines(entry.chunks())
-        models = (lambda request: self._ask_coordinator(step, request)) if order.with_models else None
-        result = None
-        if isinstance(order.job, GradeJob):
-            result = grade(self._sandbox, order.job, step.folder, models)
-        else:
-            solve(self._sandbox, order.job, step.folder, models)
-        added = [path for path in step.folder.iterdir() if path.name not in order.files]
-        return Done(result, {path.name: path.stat().st_size for path in added})
+    def _run_step(self, step: _Step, packed_order: Packed) -> None:
+        try:
+            self._fetch_files(step, packed_order)
+            order = cast(StageOrder | ImageOrder, unpack(packed_order, self._store))
+            result, step.result_files = pack(self._carry_out(step, order))
+            step.news.put(Done(result))
+        except OSError as error:  # this node's disk failed, so another node may do better
+            step.news.put(Done(EngineError(f"A worker failed: {error}.", "Check its disk.")))
+        except Exception as error:
+            step.news.put(Done(error))
 
-    def _ask_coordinator(self, step: _Step, request: Request) -> Generator[Head | bytes, None, None]:
-        name = secrets.token_hex(8)
-        parts = step.replies[name] = queue.SimpleQueue()
-        step.news.put((name, request))
-        while not self._sandbox.stop.is_set():
+    def _fetch_files(self, step: _Step, order: Packed) -> None:
+        missing = {
+            digest: size
+            for digest, size in order.sizes.items()
+            if not os.path.exists(self._store.path(digest))
+        }
+
+        def fetch(pieces: list[Piece]) -> list[bytes]:
+            question = step.new_question()
+            step.news.put(WantsFiles(question, pieces))
+            return cast(list[bytes], self._next_reply(step, question))
+
+        if receive(self._store, missing, fetch):
+            raise BenchCaseDigestMismatch(
+                "A file of this case changed after it was hashed.", "Leave it alone while a run is under way."
+            )
+
+    def _carry_out(self, step: _Step, order: StageOrder | ImageOrder) -> object:
+        if isinstance(order, ImageOrder):
+            self._sandbox.load_image(order.archive)
+            return None
+        self._sandbox.given_images |= order.images
+        self._sandbox.given_wheels |= order.wheels
+        models = partial(self._ask_model, step) if order.with_models else None
+        stage = order.stage
+        if isinstance(stage, SolveJob):
+            return self._executor.solve(stage, models)
+        if isinstance(stage, Check):
+            return self._executor.check(stage.job, stage.answer)
+        return self._executor.score(stage.job, stage.answer, stage.results, models)
+
+    def _ask_model(self, step: _Step, request: Request) -> Generator[Head | bytes, None, None]:
+        question = step.new_question()
+        step.news.put(WantsModel(question, request))
+        while True:
             try:
-                part = parts.get(timeout=POLL_S)
-            except queue.Empty:
-                continue
-            if part is True:
+                part = self._next_reply(step, question)
+            except Cancelled:
+                raise ConnectionError from None
+            if part is True:  # the reply was whole
                 return
             if part is False:
-                break
+                raise ConnectionError
             yield part
-        raise ConnectionError
 
-
-def _report(future: Future[Done], step: _Step) -> None:
-    error = future.exception()
-    if isinstance(error, OSError):  # this node's disk, so another node may do better
-        error = EngineError(f"A worker failed: {error}.", "Check its disk.")
-    step.news.put(Done(error, {}) if error else future.result())
+    def _next_reply(self, step: _Step, question: str) -> Any:
+        while not self._sandbox.stop.is_set():
+            try:
+                return step.replies[question].get(timeout=POLL_S)
+            except queue.Empty:
+                continue
+        raise Cancelled
