@@ -122,16 +122,33 @@ def _as_json(value: "Any") -> "Any":
     raise TypeError(f"score() returned a {type(value).__name__}, where a BenchScore or a dict belongs")
 
 
+def _json_text(score: object) -> str:
+    """Do what `json.dumps` does, with its own encoder. Importing `json` would cost more than most rubrics."""
+    import _json
+
+    native: Any = _json
+    encode = native.make_encoder(
+        markers={},
+        default=_as_json,
+        encoder=native.encode_basestring_ascii,
+        indent=None,
+        key_separator=": ",
+        item_separator=", ",
+        sort_keys=False,
+        skipkeys=False,
+        allow_nan=True,
+    )
+    return "".join(encode(score, 0))
+
+
 def main(bench: str, job_file: str, result_file: str) -> None:
     """Grade one case. The workspace is never on `sys.path`, because it is data."""
-    import json
-
     with open(job_file, "rb") as file:
         fields, harness_output = marshal.load(file)
     sys.path.insert(0, bench)
     rubric = __import__("rubric")
     score = rubric.score(RubricCase(fields), harness_output)
-    result = json.dumps(score, default=_as_json)
+    result = _json_text(score)
     with open(result_file, "w", encoding="utf-8") as output:
         output.write(result)
     sys.stdout.flush()

@@ -8,6 +8,7 @@ from . import collect, lay, localhost, process, wire
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
 PR_SET_DUMPABLE = 4
 PR_SET_CHILD_SUBREAPER = 36
@@ -16,9 +17,11 @@ DATAGRAM_OVERHEAD_BYTES = 64
 
 
 def _prctl(option: int, value: int) -> None:
-    import ctypes
+    import _ctypes  # the package `ctypes` around it takes four times as long to import
 
-    if ctypes.CDLL(None).prctl(option, value, 0, 0, 0) != 0:
+    native: Any = _ctypes
+    prctl = native.dlsym(native.dlopen(None), "prctl")
+    if native.call_function(prctl, (option, value, 0, 0, 0)) != 0:
         raise OSError("prctl failed")
 
 
