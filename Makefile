@@ -5,7 +5,7 @@ BIN := .venv/bin
 HAS_DOCKER = $(BIN)/python -c 'from codegenie.sandbox.engine import docker_is_installed as d; exit(not d())'
 PYTEST = $(BIN)/pytest -n 2 --dist loadfile
 
-.PHONY: run test test-all lint benchmark lock images
+.PHONY: run test test-all lint benchmark lock versions images
 
 run: .venv/run.installed
 	@if $(HAS_DOCKER); then \
@@ -30,6 +30,9 @@ lint: .venv/dev.installed
 
 benchmark: images
 	$(BIN)/python -m benchmarks $(ARGS)
+
+versions: .venv/dev.installed
+	$(BIN)/python -m tests.versions.stages
 
 # Built before the tests start, so that their workers do not each build them. Tests never pull.
 images: .venv/dev.installed
