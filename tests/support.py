@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import tomlkit
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
 from codegenie.benches.signing import sign
 
@@ -29,6 +31,15 @@ def write(root, files):
         path = Path(root, name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).encode())
+
+
+def write_key(root):
+    """Write the Ed25519 pair `key` and `key.pub`, and return the flag that signs with it."""
+    key = Ed25519PrivateKey.generate()
+    private = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    public = key.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH)
+    write(root, {"key": private, "key.pub": public})
+    return ("--sign-key", "key")
 
 
 class ToyBench:

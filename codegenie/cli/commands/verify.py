@@ -56,8 +56,8 @@ def verify(
     else:
         print(f"ok: {counted(len(records), 'record')}\nchain_head: {head or 'none'}")
     if pruned_runs:
-        gone = f"The answers, diffs and logs of the {counted(len(pruned_runs), 'run')} before run {before}"
-        tell(f"{gone} were pruned, and are gone. Their records verify.")
+        gone = f"The answers, diffs and logs of every run before run {before} were pruned"
+        tell(f"{gone} ({counted(len(pruned_runs), 'run')}). Their records still verify.")
 
 
 def _normal_head(given: str | None) -> str | None:
