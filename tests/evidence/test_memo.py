@@ -16,7 +16,7 @@ RUN = ("run", "--isolation", "subprocess", "--sut-cmd", FIX)
 
 @pytest.fixture
 def hashed(toy, cli, monkeypatch):
-    """A chain of three equal runs, which has been verified. Counts how often each inode is hashed from now."""
+    """Makes a verified chain of three equal runs, and counts how often each inode is hashed afterwards."""
     monkeypatch.setattr(memo, "SETTLED_AFTER_NS", -1)
     toy.case("a").case("b").sign()
     for _ in range(3):

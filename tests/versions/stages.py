@@ -1,6 +1,7 @@
 """Two fingerprints of each versioned stage: what it does on fixed inputs, and its code less all comments.
 
-`python -m tests.versions.stages` records them in recorded.json. It refuses a new behaviour under an old version.
+`python -m tests.versions.stages` records them in recorded.json.
+It refuses a new behaviour under an old version.
 """
 
 import ast
@@ -27,8 +28,9 @@ from tests.support import FIX, FIXED, REPO, ToyBench
 
 RECORDED = Path(__file__).with_name("recorded.json")
 
+LIST_VARIABLES = "env | cut -d= -f1 | grep -vE '^(_|SHLVL|PWD)$' | sort"
 SUTS = [
-    f"{FIX}; rm gone; chmod 600 key; cat $TASK_FILE; env | cut -d= -f1 | grep -vE '^(_|SHLVL|PWD)$' | sort >&2",
+    f"{FIX}; rm gone; chmod 600 key; cat $TASK_FILE; {LIST_VARIABLES} >&2",
     "mkdir -p .git .cache/x; touch .git/HEAD .cache/CACHEDIR.TAG; ln -s app.txt link",
     "echo '{\"a\": 1}' > $OUT_DIR/output.json; echo broken >&2; exit 3",
     "head -c 300000 /dev/zero",
@@ -172,7 +174,8 @@ def behaviour_fault(stage, recorded):
     if known is None:
         return f"{stage.name} {stage.version} is not recorded. Run `make versions`."
     if known != behaviour_fingerprint(stage):
-        return f"The stage behaves in a new way. Raise {stage.name} in codegenie/core/versions.py, then `make versions`."
+        remedy = f"Raise {stage.name} in codegenie/core/versions.py, then run `make versions`."
+        return f"The stage behaves in a new way. {remedy}"
     return None
 
 
