@@ -54,12 +54,17 @@ def environment() -> Path:
     subprocess.run(
         [*uv, "pip", "sync", "--python", venv, "--require-hashes", "--compile-bytecode", pins], check=True
     )
-    if (
-        not shutil.which("docker")
-        or subprocess.run(["docker", "compose", "version"], capture_output=True).returncode
-    ):
-        raise RuntimeError("both need the docker command with the compose v2 plugin")
+    if not _has_compose_release():
+        raise RuntimeError("both need the docker command, with a numbered release of the compose plugin")
     return venv / "bin"
+
+
+def _has_compose_release() -> bool:
+    """Inspect exits without a word when compose gives its version as "dev"."""
+    if not shutil.which("docker"):
+        return False
+    version = subprocess.run(["docker", "compose", "version", "--short"], capture_output=True, text=True)
+    return version.stdout[:1].isdigit()
 
 
 def inspect(programs: Path, image: str, cases: int) -> float:
