@@ -24,11 +24,11 @@ _ALWAYS_CHEAP_BYTES = 8 * 2**10
 # The program of `check_parse_cost`. It imports only the parser, so that it starts quickly.
 _TRIAL_PARSE = """
 import contextlib, importlib, resource, sys, tree_sitter
-package, function, cpu_s, memory = sys.argv[1:]
+language, function, cpu_s, memory = sys.argv[1:]
 for kind, limit in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_CPU, cpu_s), (resource.RLIMIT_AS, memory)):
     with contextlib.suppress(ValueError):  # the system has a lower limit, or none of this kind
         resource.setrlimit(kind, (int(limit), int(limit)))
-grammar = getattr(importlib.import_module(package), function)()
+grammar = getattr(importlib.import_module(f"tree_sitter_{language}"), function)()
 tree_sitter.Parser(tree_sitter.Language(grammar)).parse(sys.stdin.buffer.read())
 """
 
@@ -47,9 +47,9 @@ class TooCostlyToParse(CodegenieError):
 
 
 class _Grammar(NamedTuple):
-    """The package that holds a tree-sitter grammar, and the function there that returns it."""
+    """The language of a package named tree_sitter_<language>, and the function that returns its grammar."""
 
-    package: str
+    language: str
     function: str = "language"
 
 
@@ -174,7 +174,7 @@ def check_parse_cost(path: str, source: bytes) -> None:
     _parser(grammar)  # a missing parser has an error of its own
     limits = [str(MAX_PARSE_CPU_S), str(MAX_PARSE_MEMORY_BYTES)]
     # -P keeps the working directory, which may hold a corpus, off the child's import path.
-    command = [sys.executable, "-P", "-c", _TRIAL_PARSE, grammar.package, grammar.function, *limits]
+    command = [sys.executable, "-P", "-c", _TRIAL_PARSE, grammar.language, grammar.function, *limits]
     trial = subprocess.run(command, input=source, capture_output=True, check=False)
     if trial.returncode != 0:
         raise TooCostlyToParse(
@@ -190,12 +190,12 @@ def _grammar_for(path: str) -> _Grammar | None:
         return None
     suffix = PurePosixPath(path).suffix.lower()
     if suffix == ".h":  # a header may be C or C++, and the C++ grammar reads nearly all of both
-        return _Grammar("tree_sitter_cpp")
+        return _Grammar("cpp")
     if suffix == ".tsx":
-        return _Grammar("tree_sitter_typescript", "language_tsx")
+        return _Grammar("typescript", "language_tsx")
     if language == "typescript":
-        return _Grammar("tree_sitter_typescript", "language_typescript")
-    return _Grammar(f"tree_sitter_{language}")
+        return _Grammar("typescript", "language_typescript")
+    return _Grammar(language)
 
 
 @cache
@@ -203,7 +203,7 @@ def _parser(grammar: _Grammar) -> tree_sitter.Parser:
     try:
         from tree_sitter import Language, Parser
 
-        package = importlib.import_module(grammar.package)
+        package = importlib.import_module(f"tree_sitter_{grammar.language}")
     except ImportError as error:
         raise CodegenieError(
             f"`codegenie pairs` needs its parsers, and {error.name} is not installed.",
