@@ -23,8 +23,13 @@ PLAIN_FIELDS = {
     "cassette_canary_pin",
     "image",
     "metadata",
+    "group",
+    "workdir",
+    "input_from_image",
+    "git",
+    "env",
 }
-TUPLE_FIELDS = {"wheels", "solution_removes"}
+TUPLE_FIELDS = {"wheels", "solution_removes", "keep"}
 PATH_FIELDS = {"input_path", "expected_path"}
 
 

@@ -16,7 +16,7 @@ from codegenie.benches.cases import Case, case_folders, load_case, require_valid
 from codegenie.benches.config import BenchConfig, GatewayConfig, read_bench_config, snapshot
 from codegenie.benches.signing import require_signed
 from codegenie.benches.validation import validate
-from codegenie.core.case import BenchCase
+from codegenie.core.case import BenchCase, SharedKeys
 from codegenie.core.errors import BenchCaseLoadError, BenchInvalid, CodegenieError
 from codegenie.core.registry import TaskClass
 from codegenie.core.score import Severity
@@ -207,7 +207,7 @@ class BenchReading:
         return self.config.default_sut
 
     def complete(self, case: Case) -> Case:
-        """Add the bench's checks, wheels, limits, hidden files and image to a case, or raise."""
+        """Add what the bench shares to a case, such as its checks, hidden files and image, or raise."""
         config = require(self.config)
         spec = _merged_spec(case, config)
         if self.has_rubric is False and not spec.checks:
@@ -273,12 +273,14 @@ def load_bench(folder: Path, *, signed: bool = True) -> Bench:
 def _merged_spec(case: Case, config: BenchConfig) -> BenchCase:
     own = case.spec
     own_limits = own.limits.model_dump(exclude_unset=True)
+    inherited = {key: getattr(config, key) for key in SharedKeys.model_fields.keys() - own.model_fields_set}
     merged = {
+        "env": config.env | own.env,
         "checks": config.checks + own.checks,
         "wheels": tuple(dict.fromkeys(config.wheels + own.wheels)),
         "limits": config.limits.model_copy(update=own_limits),
     }
-    return validate(BenchCase, dict(own) | merged, case.folder / "case.toml", BenchCaseLoadError)
+    return validate(BenchCase, dict(own) | inherited | merged, case.folder / "case.toml", BenchCaseLoadError)
 
 
 def _is_not_rubric(path: str) -> bool:

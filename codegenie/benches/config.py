@@ -4,10 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from codegenie.benches.validation import validate
-from codegenie.core.case import Check, Command, Limits, RelativePath, WheelPin
+from codegenie.core.case import Check, Command, Limits, RelativePath, SharedKeys, WheelPin
+from codegenie.core.environment import VariableName, VariableValue
 from codegenie.core.errors import BenchInvalid
 from codegenie.core.files import read_toml
 from codegenie.core.model import Model
@@ -19,16 +20,6 @@ _TOOL_FOLDERS = {".git", ".venv", ".codegenie", ".mypy_cache", ".pytest_cache", 
 _MISNAMED_CONFIGS = ("bench.toml", "bench.toml.txt")  # in any letter case
 _MAX_FILE_IN_MEMORY = 2**20
 _MAX_FOLDER_IN_MEMORY = 16 * 2**20
-
-
-def _no_nul(text: str) -> str:
-    if "\0" in text:
-        raise ValueError("a value cannot hold a NUL character")
-    return text
-
-
-_VariableName = Annotated[str, Field(pattern=r"^[^=\x00]+$")]
-_VariableValue = Annotated[str, AfterValidator(_no_nul)]
 
 
 class GatewayConfig(Model):
@@ -66,7 +57,7 @@ class _Config(Model):
         return ImageSpec(name, context, tree_digest(context))
 
 
-class BenchConfig(_Config):
+class BenchConfig(SharedKeys, _Config):
     """bench.toml says what all cases of a bench share. Its `gateway` is for the rubric."""
 
     default_sut: str | None = None
@@ -79,7 +70,7 @@ class SutConfig(_Config):
     """sut.toml says how to start a SUT."""
 
     command: Command
-    env: dict[_VariableName, _VariableValue] = Field(default_factory=dict)
+    env: dict[VariableName, VariableValue] = Field(default_factory=dict)
 
 
 def read_bench_config(bench: Path) -> BenchConfig:

@@ -81,6 +81,13 @@ class CaseDraft:
     added_at: date = field(default_factory=date.today)
     commit_sha: str | None = None
     image: str | None = None
+    group: str | None = None
+    workdir: str | None = None
+    input_from_image: bool | None = None  # None leaves the key to the bench, and False overrides the bench
+    git: bool | None = None
+    setup: str | Sequence[str] | None = None
+    keep: Sequence[str] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
     wheels: Sequence[str] = ()
     solution_removes: Sequence[str] = ()
     limits: Limits = field(default_factory=Limits)
@@ -103,13 +110,20 @@ class CaseDraft:
         optional = {
             "commit_sha": self.commit_sha,
             "image": self.image,
+            "group": self.group,
+            "workdir": self.workdir,
+            "input_from_image": self.input_from_image,
+            "git": self.git,
+            "setup": self.setup,
+            "keep": self.keep,
+            "env": self.env,
             "wheels": self.wheels,
             "solution_removes": self.solution_removes,
             "limits": self.limits.model_dump(exclude_unset=True, exclude_none=True),
             "metadata": self.metadata,
             "checks": [check.model_dump(exclude_unset=True, exclude_none=True) for check in self.checks],
         }
-        given = {key: value for key, value in optional.items() if value}
+        given = {key: value for key, value in optional.items() if value or value is False}
         return required | given
 
     def case_toml(self, task_class: str, digest: str = "blake3:" + "0" * 64) -> bytes:

@@ -1,5 +1,6 @@
 """What a case.toml holds."""
 
+import posixpath
 import re
 from collections import Counter
 from datetime import date, datetime
@@ -8,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
+from codegenie.core.environment import DEFAULT_WORKDIR, Variables, Workdir
 from codegenie.core.model import AnyCase, Digest, Model
 
 WHEEL_PIN = re.compile(r"([A-Za-z0-9][\w.-]*)==([\w.!+]+)((?:\s+--hash=sha256:[0-9a-fA-F]{64})+)", re.ASCII)
@@ -47,6 +49,13 @@ def _relative_path(path: str) -> str:
     if not path or path.startswith("/") or ".." in path.split("/") or "\\" in path:
         raise ValueError("write a relative path with forward slashes and no '..'")
     return path.removeprefix("./")
+
+
+def _workspace_path(path: str) -> str:
+    normal = posixpath.normpath(path)
+    if normal == ".":
+        raise ValueError("name a path inside the workspace, such as .git or .venv")
+    return normal
 
 
 Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=128)]
@@ -140,7 +149,24 @@ Check = Annotated[
 ]
 
 
-class BenchCase(Model):
+class EnvironmentKeys(Model):
+    """The keys that say where a SUT and the checks work. Those of case.toml override those of bench.toml."""
+
+    workdir: Workdir = DEFAULT_WORKDIR
+    input_from_image: bool = False
+    setup: Command | None = None
+    env: Variables = Field(default_factory=dict)
+    git: bool = False
+    keep: tuple[Annotated[RelativePath, AfterValidator(_workspace_path)], ...] = ()
+
+
+class SharedKeys(EnvironmentKeys):
+    """The keys of bench.toml that hold for each case that does not set them itself."""
+
+    group: str | None = Field(default=None, min_length=1, max_length=200)
+
+
+class BenchCase(SharedKeys):
     """One task for a SUT: the fields of case.toml, and where its two folders are."""
 
     case_id: Name

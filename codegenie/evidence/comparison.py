@@ -155,7 +155,9 @@ def _other_differences(a: BenchRunReport, b: BenchRunReport, pairs: Sequence[Pai
 
 
 def _own_grading(sources: CaseSources) -> NamedSources:
-    return replace(sources.grading, regraded_instruction=None, regraded_wheels=None)
+    return replace(
+        sources.grading, regraded_instruction=None, regraded_wheels=None, regraded_environment=None
+    )
 
 
 def _task_of_any_sut(sources: CaseSources) -> NamedSources:

@@ -13,6 +13,7 @@ from codegenie.core.digests import value_digest
 
 _SUT_FILE = "sut/"
 _RUBRIC_FILE = "rubric/"
+NO_ENVIRONMENT = value_digest({})  # what a regrade records of a case that has lost all its environment's keys
 
 
 class Unreadable(str):
@@ -54,6 +55,8 @@ class TaskSources(NamedSources):
     solver: str | None  # `versions.SOLVING`; None in records that are older than that number
     sut_image: str | None = None  # for a SUT that runs
     prepared_answer: str | None = None  # for noop, the oracle and submitted patches
+    environment: str | None = None  # for a case that sets any of the `EnvironmentKeys`
+    environment_image: str | None = None  # for a case whose workspace comes from its image or its setup
 
     def with_known_solver(self) -> Self:
         """The same task, where a record that names no solver counts as solved by the first version."""
@@ -70,9 +73,10 @@ class GradingSources(NamedSources):
     expected: str | None
     labels: str | None
     checks_image: str | None
-    # The grading sees the instruction and the wheels too. These are set if a regrade saw others than the SUT.
+    # The grading sees these parts of the task too. They are set if a regrade saw others than the SUT.
     regraded_instruction: str | None = None
     regraded_wheels: str | None = None
+    regraded_environment: str | None = None
 
 
 @dataclass(frozen=True)
@@ -184,7 +188,10 @@ def task_digest(sut: SutSources, task: TaskSources) -> str:
 
     It leaves out the image, which differs between machines that share cassettes.
     """
-    return value_digest([sut.as_record(), [task.input, task.instruction, task.wheels]])
+    given = [task.input, task.instruction, task.wheels]
+    if task.environment is not None:
+        given.append(task.environment)
+    return value_digest([sut.as_record(), given])
 
 
 def _with_prefix(prefix: str, files: Mapping[str, str]) -> dict[str, str]:

@@ -8,6 +8,7 @@ from typing import Literal
 from codegenie.core.record import BenchRunReport
 from codegenie.evidence.lists import listed, some_cases
 from codegenie.evidence.sources import (
+    NO_ENVIRONMENT,
     CaseSources,
     GradingSources,
     NamedSources,
@@ -29,6 +30,8 @@ _LABELS = {
     "expected": "the expected/ files",
     "regraded_instruction": "the regrade's instruction",
     "regraded_wheels": "the regrade's wheels",
+    "regraded_environment": "the regrade's environment",
+    "environment_image": "the environment's image",
     "grader": "codegenie's grading version",
     "taxonomy": "the taxonomy (failure_modes.yaml)",
     "rubric_gateway": "the rubric's [gateway]",
@@ -175,12 +178,14 @@ def _case_differences(recorded: CaseSources, today: CaseSources) -> Iterator[Dif
 
 
 def _as_a_regrade_would_see(today: CaseSources, recorded: GradingSources) -> GradingSources:
-    """Today's grading, with today's instruction and wheels wherever a regrade recorded its own."""
+    """Today's grading, with a part of today's task wherever a regrade recorded its own."""
     grading = today.grading
     if recorded.regraded_instruction is not None:
         grading = replace(grading, regraded_instruction=today.task.instruction)
     if recorded.regraded_wheels is not None:
         grading = replace(grading, regraded_wheels=today.task.wheels)
+    if recorded.regraded_environment is not None:
+        grading = replace(grading, regraded_environment=today.task.environment or NO_ENVIRONMENT)
     return grading
 
 

@@ -12,7 +12,7 @@ from codegenie.core.errors import CodegenieError
 from codegenie.core.record import BenchRunReport, CaseResult
 from codegenie.core.store import Store
 from codegenie.core.tree import Tree
-from codegenie.evidence.sources import CaseSources, RunSources, TaskSources
+from codegenie.evidence.sources import NO_ENVIRONMENT, CaseSources, RunSources, TaskSources
 from codegenie.grading.values import GradeJob
 from codegenie.runner.plan import Caps, Plan, Stored, plan_case
 from codegenie.runner.sources import IdentifyImage, grading_sources, rubric_sources, task_sources
@@ -35,7 +35,7 @@ def plan_regrade(sandbox: Sandbox, bench: Bench, stored: Stored, caps: Caps) -> 
         raise CodegenieError(
             f"No case of run {record.sequence} is still in {bench.folder}.", "Run the SUT again."
         )
-    _require_same_inputs(record, results, todays_cases)
+    _require_same_inputs(record, results, todays_cases, sandbox.identify)
 
     rubric = rubric_sources(bench.rubric, sandbox.identify)
     rubric_digest = rubric.digest
@@ -50,14 +50,17 @@ def plan_regrade(sandbox: Sandbox, bench: Bench, stored: Stored, caps: Caps) -> 
 
 
 def _require_same_inputs(
-    record: BenchRunReport, results: Sequence[CaseResult], todays_cases: Mapping[str, Case]
+    record: BenchRunReport,
+    results: Sequence[CaseResult],
+    todays_cases: Mapping[str, Case],
+    identify: IdentifyImage,
 ) -> None:
     """An answer is a set of changes to one input, and cannot be laid over another."""
     changed = []
     for result in results:
         recorded = TaskSources.from_record(result.sources)
-        today = task_sources(todays_cases[result.case_id])
-        if recorded.input != today.input:
+        today = task_sources(todays_cases[result.case_id], identify)
+        if _origin_of_input(recorded) != _origin_of_input(today):
             changed.append(result.case_id)
     if changed:
         raise CodegenieError(
@@ -66,15 +69,24 @@ def _require_same_inputs(
         )
 
 
+def _origin_of_input(task: TaskSources) -> tuple[str | None, ...]:
+    """Return the sources that decide which files the SUT starts from."""
+    if task.environment_image is None:
+        return (task.input,)
+    return (task.input, task.environment, task.environment_image, task.wheels)
+
+
 def _regraded_sources(recorded: CaseSources, case: Case, identify: IdentifyImage) -> CaseSources:
     """The recorded sources with today's grading. What decided the answer is carried over, stale or not."""
     grading = grading_sources(case, identify)
-    todays_task = task_sources(case)
-    # The grading sees these two as well. A grade made with other ones must never pass for the original.
+    todays_task = task_sources(case, identify)
+    # The grading sees these as well. A grade made with other ones must never pass for the original.
     if todays_task.instruction != recorded.task.instruction:
         grading = replace(grading, regraded_instruction=todays_task.instruction)
     if todays_task.wheels != recorded.task.wheels:
         grading = replace(grading, regraded_wheels=todays_task.wheels)
+    if todays_task.environment != recorded.task.environment:
+        grading = replace(grading, regraded_environment=todays_task.environment or NO_ENVIRONMENT)
     return replace(recorded, grading=grading)
 
 

@@ -8,7 +8,9 @@ from codegenie.benches.cases import Case
 from codegenie.benches.config import GatewayConfig
 from codegenie.benches.suts import Prepared, Sut
 from codegenie.core import versions
+from codegenie.core.case import EnvironmentKeys
 from codegenie.core.digests import value_digest
+from codegenie.core.model import Model
 from codegenie.core.score import Severity
 from codegenie.core.tree import Tree, printable, tree_digest
 from codegenie.evidence.sources import (
@@ -33,12 +35,22 @@ _NOT_LABELS = {
     "limits",
     "checks",
     "image",
+    *EnvironmentKeys.model_fields,
     # These change no result.
     "case_digest",
     "input_path",
     "expected_path",
     "added_at",
     "last_validated_at",
+}
+
+# The first release hashed these keys of a case and of a check even at their defaults. No key may join them:
+# any other counts only where it is not at its default, so that a new key changes no digest of an old bench.
+_ALWAYS_HASHED = {
+    *("case_id", "task_class", "disposition", "difficulty", "source", "curation_class", "commit_sha"),
+    *("cassette_path", "cassette_canary_pin", "solution_removes", "metadata"),
+    *("name", "kind", "required", "command", "timeout_s", "protect", "harden", "expect", "ignore"),
+    *("contains", "excludes", "unchanged_paths"),
 }
 
 
@@ -68,7 +80,7 @@ def rubric_sources(rubric: BenchRubric, identify: IdentifyImage) -> RubricSource
 
 def case_sources(case: Case, sut: Sut, identify: IdentifyImage) -> CaseSources:
     """Hash all that one case contributes to a result of this SUT."""
-    task = task_sources(case)
+    task = task_sources(case, identify)
     if sut.config:
         image = sut.image or case.sut_image
         task = replace(task, sut_image=identify(image))
@@ -78,24 +90,34 @@ def case_sources(case: Case, sut: Sut, identify: IdentifyImage) -> CaseSources:
     return CaseSources(task, grading_sources(case, identify))
 
 
-def task_sources(case: Case) -> TaskSources:
+def task_sources(case: Case, identify: IdentifyImage) -> TaskSources:
     """Hash the part of a case's task that is the same for every SUT."""
+    environment = None
+    settings = case.spec.model_dump(include=set(EnvironmentKeys.model_fields), exclude_defaults=True)
+    if settings:
+        environment = value_digest(settings)
+    environment_image = None
+    if case.spec.setup or case.spec.input_from_image:
+        environment_image = identify(case.image)
     return TaskSources(
         input=tree_digest(case.input),
         instruction=value_digest(case.spec.instruction),
         wheels=value_digest(sorted(case.spec.wheels)),
         limits=value_digest(case.spec.limits.model_dump()),
         solver=version_digest(versions.SOLVING),
+        environment=environment,
+        environment_image=environment_image,
     )
 
 
 def grading_sources(case: Case, identify: IdentifyImage) -> GradingSources:
     """Hash what a case adds to the rubric in deciding a grade."""
-    checks = [check.model_dump() for check in case.spec.checks]
+    checks = [_hashed_keys(check) for check in case.spec.checks]
+    labels = {key: value for key, value in _hashed_keys(case.spec).items() if key not in _NOT_LABELS}
     return GradingSources(
         checks=value_digest(checks),
         expected=tree_digest(case.expected),
-        labels=value_digest(case.spec.model_dump(exclude=_NOT_LABELS)),
+        labels=value_digest(labels),
         checks_image=identify(case.image),
     )
 
@@ -120,6 +142,11 @@ def gateway_digest(gateway: GatewayConfig | None) -> str:
     if gateway is None:
         return value_digest(None)
     return value_digest(gateway.model_dump())
+
+
+def _hashed_keys(model: Model) -> dict[str, object]:
+    """Return the keys of a case or of a check that enter a digest, with their values."""
+    return model.model_dump(exclude_defaults=True) | model.model_dump(include=_ALWAYS_HASHED)
 
 
 def _prepared_digest(answer: Prepared) -> str:

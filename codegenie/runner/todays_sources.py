@@ -110,7 +110,7 @@ def _case_today(
         return case_sources(case, sut, identify)
     # Only what comes with the SUT is unknown. The rest of the case can still be compared.
     unknown = recorded.all_unreadable(_unreadable(sut)).task
-    task = task_sources(case)
+    task = task_sources(case, identify)
     task = replace(task, sut_image=unknown.sut_image, prepared_answer=unknown.prepared_answer)
     return CaseSources(task, grading_sources(case, identify))
 

@@ -35,7 +35,7 @@ def test_the_digests_in_old_chains_and_cassettes_still_hold(toy, tmp_path):
     write(tmp_path, {"agent/sut.toml": 'command = "sh $SUT_DIR/fix.sh"', "agent/fix.sh": "true"})
     sut = sut_sources(find_sut(bench, str(tmp_path / "agent")))
     assert sut.digest == "blake3:6ef0cd90633a37ab56b12a090a2e1c24f336d8b2d97170c3056df24044284b9f"
-    task = task_digest(sut, task_sources(bench.cases[0]))
+    task = task_digest(sut, task_sources(bench.cases[0], lambda image: "an image"))
     assert task == "blake3:8b620882c2af3694ec5a444440b69badde705c9aa3552d3ef6e1b806d92ac73f"
 
 
