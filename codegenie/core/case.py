@@ -66,6 +66,7 @@ RelativePath = Annotated[str, AfterValidator(_relative_path)]
 Disposition = Annotated[Literal["positive", "negative", "ambiguous"], AnyCase]
 Difficulty = Annotated[Literal["easy", "medium", "hard"], AnyCase]
 CurationClass = Annotated[Literal["rag-corpus-derived", "held-out"], AnyCase]
+Runner = Annotated[Literal["pytest", "junit"], AnyCase]
 
 
 class Limits(Model):
@@ -88,6 +89,8 @@ class _CheckWithCommand(_Check):
     timeout_s: float = Field(default=120.0, gt=0, le=86_400)
     protect: tuple[RelativePath, ...] = ()
     harden: bool = True
+    runner: Runner | None = None
+    env: Variables = Field(default_factory=dict)
 
 
 class CommandCheck(_CheckWithCommand):

@@ -2,23 +2,21 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 
 from codegenie.benches.cases import Case
 from codegenie.core.answer import Answer
-from codegenie.core.case import DiffCheck, Limits, RunCheck, TestsCheck
+from codegenie.core.case import DiffCheck, Limits, RunCheck
 from codegenie.core.store import Store
 from codegenie.core.tree import Tree, overlay
-from codegenie.grading import junit, workspace
+from codegenie.grading import workspace
 from codegenie.grading.diff import unified_diff
 from codegenie.grading.diffcheck import judge_diffs
 from codegenie.grading.guard import Guard
-from codegenie.grading.guard_journal import Journal, stands_on_pytest
+from codegenie.grading.judging import judge
 from codegenie.grading.values import CheckResult, GradeJob, Results
 from codegenie.grading.workspace import Change, matcher, without_unsafe_links
 from codegenie.sandbox.base import Sandbox, room_for
-from codegenie.sandbox.box import Box, BoxLost, CommandResult
-from codegenie.sandbox.returned import TooLarge
+from codegenie.sandbox.box import Box, BoxLost
 
 
 def check(sandbox: Sandbox, store: Store, job: GradeJob, answer: Answer) -> Results:
@@ -61,8 +59,8 @@ def _run_in_box(
             for check in checks:
                 _restore(box, case, check, links)
                 command, guard_env = guard.arm(box, check)
-                ran = box.run(command, env | guard_env, check.timeout_s)
-                results[check.name] = _judge(box, check, ran)
+                ran = box.run(command, env | check.env | guard_env, check.timeout_s)
+                results[check.name] = judge(box, check, ran)
         except BoxLost as lost:
             for check in checks:
                 results.setdefault(check.name, CheckResult(False, str(lost), timed_out=lost.timed_out))
@@ -82,60 +80,3 @@ def _restore(box: Box, case: Case, check: RunCheck, links: set[str]) -> None:
     originals = {path: entry for path, entry in case.input.items() if is_protected(path)}
     box.put(repo, overlay(originals, case.hidden))
     box.clear(box.places.out)
-
-
-def _judge(box: Box, check: RunCheck, ran: CommandResult) -> CheckResult:
-    result = CheckResult(
-        passed=False,
-        exit_code=ran.exit_code,
-        stdout=ran.stdout.decode(errors="replace"),
-        stderr=ran.stderr.decode(errors="replace"),
-        timed_out=ran.timed_out,
-    )
-    if ran.timed_out:
-        return replace(result, reason=f"timed out after {check.timeout_s:g} s")
-    if ran.limit:
-        return replace(result, reason=f"ran into the {ran.limit} limit")
-    journal = Journal(ran.journal if check.harden else ())
-    tests: dict[str, str] = {}
-    if isinstance(check, TestsCheck):
-        tests, reason = _judge_tests(box, check, ran, journal)
-    else:
-        reason = _judge_command(check, ran, journal)
-    if check.harden:
-        reason = journal.tampering or reason or journal.gap(check.command)
-    return replace(result, passed=reason is None, reason=reason, tests=tests)
-
-
-def _judge_command(check: RunCheck, ran: CommandResult, journal: Journal) -> str | None:
-    """Return why a `command` check failed, if it did."""
-    if ran.exit_code:
-        return ran.ending
-    if stands_on_pytest(check.command):
-        return journal.failures()
-    return None
-
-
-def _judge_tests(
-    box: Box, check: TestsCheck, ran: CommandResult, journal: Journal
-) -> tuple[dict[str, str], str | None]:
-    """Return each test's outcome, and why a `tests` check failed, if it did."""
-    tests, reason = _read_tests(box, check, journal)
-    tests_explain_the_exit = bool(tests and reason)
-    ignored_test_failed = any(tests.get(test) in ("failed", "error") for test in check.ignore)
-    if ran.exit_code and not tests_explain_the_exit and not ignored_test_failed:
-        return tests, ran.ending
-    return tests, reason
-
-
-def _read_tests(box: Box, check: TestsCheck, journal: Journal) -> tuple[dict[str, str], str | None]:
-    try:
-        report = box.read(f"{box.places.out}/junit.xml", junit.MAX_REPORT_BYTES)
-        if report is None:
-            return {}, "no report was written to $OUT_DIR/junit.xml"
-        tests = journal.merge(junit.read_report(report))
-    except (TooLarge, junit.UnreadableReport) as cause:
-        return {}, f"$OUT_DIR/junit.xml is unreadable: {cause}"
-    ignored = set(check.ignore)
-    counted = {test: outcome for test, outcome in tests.items() if test not in ignored}
-    return tests, junit.shortfall(counted, check.expect)

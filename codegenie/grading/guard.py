@@ -63,8 +63,9 @@ class Guard:
         missing = [path for path in self._conftests() if path not in self._final]
         box.put(box.places.repo, {path: self._trusted[path] for path in missing})
         search_path = f"{folder}/path"
-        if box.env.get("PYTHONPATH"):
-            search_path += f":{box.env['PYTHONPATH']}"
+        given_env = {**box.env, **check.env}
+        if given_env.get("PYTHONPATH"):
+            search_path += f":{given_env['PYTHONPATH']}"
         env = {
             "CODEGENIE_GUARD": folder,
             "CODEGENIE_JOURNAL": f"{task}/journal",
@@ -72,7 +73,7 @@ class Guard:
             "PYTHONPATH": search_path,
         }
         # A command check keeps the real user site, because its `pip install --user` must outlast it.
-        if isinstance(check, TestsCheck) and "PYTHONUSERBASE" not in box.env:
+        if isinstance(check, TestsCheck) and "PYTHONUSERBASE" not in given_env:
             env["PYTHONUSERBASE"] = f"{folder}/user"
         return keep_on_path(check.command, f"{folder}/path"), env
 
