@@ -28,7 +28,9 @@ EXECUTABLE_MODE = 0o755
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Entry:
-    """A file, a symlink (its content is its target) or an empty folder.
+    """A file, a symlink (its content is its target) or a folder.
+
+    A folder needs no entry if it holds something, has the usual mode and is as old as the input.
 
     Two entries are equal when git would see no change: they have one kind, content and executable bit.
     """
@@ -39,8 +41,8 @@ class Entry:
     mode: int  # the permission bits
     source: str | bytes = field(repr=False)  # the name of a file that holds the content, or the content
     offset: int = 0  # where the content starts in that file
-    # None unless the SUT wrote it. Then its place in the order of modification times, which is the same
-    # whenever the SUT runs: 1 is the oldest write, and a place below 1 is dated before the SUT started.
+    # Its rank in the order of modification times. In a tree, None and 0 mean as old as the input. In a
+    # delta, 0 is the newest entry of the tree that was changed, and None means that the time is unchanged.
     written: int | None = None
 
     @classmethod
@@ -165,6 +167,12 @@ def folders(paths: Iterable[str]) -> set[str]:
     return found
 
 
+def newest_rank(tree: Tree) -> int:
+    """Return the highest rank of a tree's modification times, which is at least that of the input."""
+    ranks = [entry.written or 0 for entry in tree.values()]
+    return max([0, *ranks])
+
+
 def below(tree: Tree, folder: str) -> dict[str, Entry]:
     """Return the part of a tree inside `folder`, with paths relative to it."""
     prefix = f"{folder}/"
@@ -172,17 +180,18 @@ def below(tree: Tree, folder: str) -> dict[str, Entry]:
 
 
 def overlay(lower: Tree, upper: Tree) -> dict[str, Entry]:
-    """Lay `upper` over `lower`. Whatever stands in the way of one of its paths is removed."""
+    """Lay `upper` over `lower`. Whatever stands in the way of one of its paths is removed. Folders merge."""
     needed_as_folders = folders(upper)
     # Sorting puts each folder before those inside it.
     replaced_folders: set[str] = set()
     for folder in sorted(folders(lower)):
-        if folder in upper or _parent(folder) in replaced_folders:
+        is_replaced = folder in upper and upper[folder].kind != "dir"
+        if is_replaced or _parent(folder) in replaced_folders:
             replaced_folders.add(folder)
     kept = {
         path: entry
         for path, entry in lower.items()
-        if path not in needed_as_folders and _parent(path) not in replaced_folders
+        if (entry.kind == "dir" or path not in needed_as_folders) and _parent(path) not in replaced_folders
     }
     return {**kept, **upper}
 

@@ -78,5 +78,5 @@ def _restore(box: Box, case: Case, check: RunCheck, links: set[str]) -> None:
             repo, [path for path in box.paths(repo) if is_protected(path) or path in posing_as_folders]
         )
     originals = {path: entry for path, entry in case.input.items() if is_protected(path)}
-    box.put(repo, overlay(originals, case.hidden))
+    box.put_as_new(repo, overlay(originals, case.hidden))
     box.clear(box.places.out)

@@ -61,7 +61,7 @@ class Guard:
         box.put_folder(folder, {**self.files, "plan": self._plan(check)})
         # The guard can keep pytest from reading a file, but not make it find one.
         missing = [path for path in self._conftests() if path not in self._final]
-        box.put(box.places.repo, {path: self._trusted[path] for path in missing})
+        box.put_as_new(box.places.repo, {path: self._trusted[path] for path in missing})
         search_path = f"{folder}/path"
         given_env = {**box.env, **check.env}
         if given_env.get("PYTHONPATH"):

@@ -33,10 +33,10 @@ def run_rubric(
     harness_output = _harness_output(job.case, answer, results, final, out)
     trees = {
         "bench": job.rubric.files,
-        "input": job.case.input,
+        "input": workspace.readable(job.case.input),
         "expected": job.case.expected,
-        "workspace": without_unsafe_links(final),
-        "out": without_unsafe_links(out),
+        "workspace": workspace.readable(without_unsafe_links(final)),
+        "out": workspace.readable(without_unsafe_links(out)),
     }
     timeout_s = job.rubric_limits.timeout_s or 0
     overran = reserved("rubric.timeout", f"no score after {timeout_s:g} s")

@@ -2,16 +2,17 @@
 
 import posixpath
 import re
+import stat
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import pathspec
 
-from codegenie.core.tree import Delta, Entry, Tree, folders, overlay
+from codegenie.core.tree import Delta, Entry, Tree, folders, newest_rank, overlay
 
-# Never part of an answer. New folders that a tool marks as its own go too: see images/entry/collect.py.
+# Never part of an answer. New folders that a tool marks as its own go too: see images/entry/walk.py.
 DROPPED = frozenset(
     {".git", "__pycache__", ".DS_Store", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"}
     | {".tox", ".nox", ".coverage", ".eslintcache"}
@@ -43,29 +44,32 @@ class Change:
 
 
 def apply(base: Tree, delta: Delta) -> dict[str, Entry]:
-    """Return the tree that an answer describes."""
+    """Return the tree that an answer describes. What it wrote is ranked after all of `base`."""
     counted = {path: entry for path, entry in delta.items() if DROPPED.isdisjoint(path.split("/"))}
-    kept = {path: entry for path, entry in base.items() if path not in counted}
-    inhabited = folders(kept)
-    written = {}
+    untouched = {path: entry for path, entry in base.items() if path not in counted}
+    newest = newest_rank(base)
+    changed = {}
     for path, entry in counted.items():
         if entry is None:
             continue
-        # A folder that holds only dropped names comes back as empty, and must not replace the input's.
-        if entry.kind != "dir" or path not in inhabited:
-            written[path] = entry
-    return overlay(kept, written)
+        if entry.written is not None:
+            changed[path] = replace(entry, written=newest + entry.written)
+        elif path in base:
+            changed[path] = replace(entry, written=base[path].written)
+        else:
+            changed[path] = entry
+    return overlay(untouched, changed)
 
 
 def changes(before: Tree, after: Tree) -> list[Change]:
-    """Compare two trees. An empty folder is no change."""
-    old = _without_empty_folders(before)
-    new = _without_empty_folders(after)
+    """Compare two trees. Folders, times, and modes other than the executable bit are no change."""
+    old = _without_folders(before)
+    new = _without_folders(after)
     changed = [path for path in old.keys() | new.keys() if old.get(path) != new.get(path)]
     return [Change(path, old.get(path), new.get(path)) for path in sorted(changed)]
 
 
-def _without_empty_folders(tree: Tree) -> dict[str, Entry]:
+def _without_folders(tree: Tree) -> dict[str, Entry]:
     return {path: entry for path, entry in tree.items() if entry.kind != "dir"}
 
 
@@ -85,8 +89,14 @@ def matcher(globs: Iterable[str]) -> Callable[[str], bool]:
     return lambda path: spec.match_file(path.replace("\n", " "))  # a line break would stop `**`
 
 
+def readable(tree: Tree) -> dict[str, Entry]:
+    """Return a tree whose owner can read every file and enter every folder. Other bits stay."""
+    needed = {"file": stat.S_IRUSR, "dir": stat.S_IRUSR | stat.S_IXUSR, "link": 0}
+    return {path: replace(entry, mode=entry.mode | needed[entry.kind]) for path, entry in tree.items()}
+
+
 def without_unsafe_links(tree: Tree, hidden: Tree | None = None) -> dict[str, Entry]:
-    """Leave out each symlink that does not end at the SUT's own files.
+    """Leave out each symlink that leaves the tree, or ends at a hidden file or at a folder above one.
 
     In the next container such a link would let the answer pass off the grader's files as its own.
     """
@@ -94,9 +104,11 @@ def without_unsafe_links(tree: Tree, hidden: Tree | None = None) -> dict[str, En
     if not links:
         return dict(tree)
     whole = overlay(tree, hidden or {})
-    own = _with_folders(whole) - _with_folders(hidden or {})
+    forbidden: set[str | None] = {None}
+    if hidden:
+        forbidden |= {"", *_with_folders(hidden)}
     target = cache(lambda path: whole[path].read().decode(errors="surrogateescape"))
-    unsafe = {path for path in links if resolve_link(path, whole, target) not in own}
+    unsafe = {path for path in links if resolve_link(path, whole, target) in forbidden}
     return {path: entry for path, entry in tree.items() if path not in unsafe}
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from codegenie.core.tree import MAX_FILES, Entry, Tree, raw
+from codegenie.core.tree import MAX_FILES, Entry, Tree, newest_rank, raw
 from codegenie.sandbox.channel import STALL_S, Broken, Channel
 from codegenie.sandbox.frames import DATAGRAM_OVERHEAD_BYTES, EXIT_HEAD, MAX_JOURNAL_BYTES, FrameKind, Message
 from codegenie.sandbox.relay import Handler, Relay, endpoint_env
@@ -83,6 +83,7 @@ class Box:
         self._relay: Relay | None = None
         self._journal: list[bytes] = []
         self._journal_bytes = 0
+        self._newest_ranks: dict[str, int] = {}  # of what was laid below each root
 
     @property
     def env(self) -> Mapping[str, str]:
@@ -90,15 +91,18 @@ class Box:
         return self._env
 
     def put(self, root: str, tree: Tree) -> None:
-        """Lay a tree below `root`, replacing whatever is in its way."""
-        with self._explained():
-            for path, entry in tree.items():
-                chunks = entry.chunks()
-                first_chunk = next(chunks, b"")
-                description = (raw(root), raw(path), entry.kind, entry.executable, entry.size)
-                self._channel.send(Message.PUT, *description, first_chunk, flush=False)
-                for chunk in chunks:
-                    self._channel.send(Message.MORE, chunk, flush=False)
+        """Lay a tree below `root`, with its modes and its order of times. Whatever is in its way goes."""
+        self._newest_ranks[root] = max(self._newest_ranks.get(root, 0), newest_rank(tree))
+        for path, entry in tree.items():
+            self._put_entry(root, path, entry, entry.written or 0)
+
+    def put_as_new(self, root: str, tree: Tree) -> None:
+        """Lay a tree as if it were written now, so that whatever is built from it is out of date.
+
+        The folders above its files keep their modes, except that their owner may read and enter them.
+        """
+        for path, entry in tree.items():
+            self._put_entry(root, path, entry, None)
 
     def put_folder(self, folder: str, tree: Tree) -> str:
         """Lay a tree in a folder that exists even if the tree is empty, and return the folder."""
@@ -164,19 +168,22 @@ class Box:
             )
             return self._await_result(time.monotonic() + timeout_s + GRACE_S)
 
-    def collect(self, root: str, keep: Keep, max_bytes: int, dropped: Iterable[str] = ()) -> Delta:
+    def collect(
+        self, root: str, keep: Keep, max_bytes: int, dropped: Iterable[str] = (), kept: Iterable[str] = ()
+    ) -> Delta:
         """Fetch how `root` differs from what was laid there, and hand each file's content to `keep`.
 
-        Raises TooLarge past a limit. `Entry.written` counts from the start of the latest command.
+        Names in `dropped`, and new folders that a tool marks as its own, are left out, except at the paths
+        in `kept`. There "." stands for all of `root`. `Entry.written` counts from the newest entry that was
+        laid. Raises TooLarge past a limit.
         """
+        selection = (raw(root), _raw_names(dropped), _raw_names(kept))
         with self._explained():
-            self._channel.send(
-                Message.COLLECT, raw(root), _raw_names(dropped), MAX_FILES, max_bytes, MAX_PATH_BYTES
-            )
-            return read_delta(self._next_frame, keep, max_bytes)
+            self._channel.send(Message.COLLECT, *selection, MAX_FILES, max_bytes, MAX_PATH_BYTES)
+            return read_delta(self._next_frame, keep, max_bytes, self._newest_ranks.get(root, 0))
 
     def paths(self, root: str, dropped: Iterable[str] = ()) -> Iterator[str]:
-        """Yield the path of everything that is below `root`."""
+        """Yield the path of every file, symlink and empty folder below `root`."""
         with self._explained():
             self._channel.send(Message.LIST, raw(root), _raw_names(dropped), MAX_PATH_BYTES)
             yield from read_paths(self._next_frame)
@@ -190,6 +197,15 @@ class Box:
         if entry is None:
             return None
         return entry.read()
+
+    def _put_entry(self, root: str, path: str, entry: Entry, rank: int | None) -> None:
+        with self._explained():
+            chunks = entry.chunks()
+            first_chunk = next(chunks, b"")
+            description = (raw(root), raw(path), entry.kind, entry.mode, rank, entry.size)
+            self._channel.send(Message.PUT, *description, first_chunk, flush=False)
+            for chunk in chunks:
+                self._channel.send(Message.MORE, chunk, flush=False)
 
     def _await_result(self, deadline: float) -> CommandResult:
         stdout = self._expect(FrameKind.STDOUT, deadline)

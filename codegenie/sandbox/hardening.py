@@ -5,10 +5,10 @@ from typing import Any
 
 from codegenie.core.case import Limits
 from codegenie.core.record import EngineFacts
+from codegenie.sandbox.accounts import UID
 from codegenie.sandbox.box import Places
 from codegenie.sandbox.images import Image
 
-UID = 65532
 MIB = 2**20
 SHM_BYTES = 64 * MIB
 

@@ -1,5 +1,6 @@
 """The `local` base image: this machine's Python and a few tools, for engines with no registry."""
 
+import filecmp
 import io
 import os
 import platform
@@ -14,18 +15,20 @@ from pathlib import Path
 
 from codegenie.core.digests import value_digest
 from codegenie.core.errors import CodegenieError
+from codegenie.core.log import warn
 from codegenie.core.record import EngineFacts
 from codegenie.core.tree import EXECUTABLE_MODE, PLAIN_MODE, Entry
+from codegenie.sandbox import tools
 from codegenie.sandbox.recipes import Given, tag_for
 
-_SYSTEM_PATH = "/usr/bin:/bin"
+_SYSTEM_PATH = "/usr/bin:/bin:/usr/local/bin"
 _TOOLS = """
     sh bash [ arch base64 basename cat chgrp chmod chown cksum comm cp csplit cut date dd df dir dirname du
     echo env expand expr factor false fmt fold groups head id install join link ln ls md5sum mkdir mkfifo
     mknod mktemp mv nice nl nohup nproc numfmt od paste printenv printf pwd readlink realpath rm rmdir seq
     sha1sum sha256sum sha512sum shuf sleep sort split stat sync tac tail tee test timeout touch tr true
     truncate tsort tty uname unexpand uniq unlink wc whoami yes
-    awk cmp diff find grep gzip hostname sed setsid tar xargs
+    awk cmp diff egrep fgrep find git grep gzip hostname kill make patch pgrep ps sed setsid tar which xargs
 """
 # No tool links these, but manylinux wheels and name look-ups count on them.
 _EXPECTED_LIBRARIES = """
@@ -34,14 +37,14 @@ _EXPECTED_LIBRARIES = """
 """
 _UNUSED = re.compile(
     r"/(site-packages|dist-packages|test|idlelib|tkinter|turtledemo|config-[^/]*|EXTERNALLY-MANAGED"
-    r"|sitecustomize[^/]*|_tkinter[^/]*|[^/]*\.opt-\d\.pyc)$"
+    r"|sitecustomize[^/]*|_tkinter[^/]*|[^/]*\.opt-\d\.pyc|zoneinfo/(localtime|posix|right))$"
 )
 _ETC = {
     "passwd": "root:x:0:0:root:/root:/bin/sh\n",
     "group": "root:x:0:\n",
     "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
 }
-_EXTRA_FILES = ("usr/lib/locale/C.utf8", "usr/share/zoneinfo/UTC", "etc/os-release")
+_EXTRA_FILES = ("usr/lib/locale/C.utf8", "etc/os-release", *(path[1:] for path in tools.DATA))
 _LINKS = {"bin": "/usr/bin", "lib": "/usr/lib", "lib64": "/usr/lib", "usr/lib64": "/usr/lib"}
 
 
@@ -60,13 +63,23 @@ def describe(engine: EngineFacts) -> Given:
     machine = [sys.version, platform.machine(), platform.libc_ver()]
     programs = [sorted(_TOOLS.split()), sorted(_EXPECTED_LIBRARIES.split())]
     files = [sorted(_EXTRA_FILES), _ETC, _LINKS, _UNUSED.pattern]
-    identity = value_digest([machine, programs, files])
+    identity = value_digest([machine, programs, files, missing()])
     untagged = Given("", identity, assembler_digest=Entry.at(__file__).digest)
     return replace(untagged, tag=tag_for("base", untagged.digest))
 
 
+def missing() -> list[str]:
+    """List the expected programs and data that this machine does not have, and so cannot give the base."""
+    programs = [name for name in tools.PROGRAMS if not shutil.which(name, path=_SYSTEM_PATH)]
+    return programs + [path for path in tools.DATA if not os.path.exists(path)]
+
+
 def assemble(tar: tarfile.TarFile) -> None:
     """Write the root file system."""
+    lacking = ", ".join(missing())
+    if lacking:
+        advice = "Install what is missing, and the next run makes a new image"
+        warn("image.incomplete", f"This machine lacks {lacking}, so the default image does too. {advice}")
     root = _Root(tar)
     for name, target in _LINKS.items():
         root.link(name, target)
@@ -74,6 +87,7 @@ def assemble(tar: tarfile.TarFile) -> None:
         root.write(f"etc/{name}", text.encode())
     root.folder("tmp", 0o1777)
     binaries = _add_tools(root)
+    _add_parts_of_git(root)
     for name in _EXTRA_FILES:
         root.copy(Path("/", name), name)
     binaries += _add_python(root)
@@ -89,6 +103,25 @@ def _add_tools(root: "_Root") -> list[str]:
             root.copy(Path(found), f"usr/bin/{name}")
             binaries.append(found)
     return binaries
+
+
+def _add_parts_of_git(root: "_Root") -> None:
+    """Add git's templates and its shell scripts where it looks for them. Its network programs stay out."""
+    git = shutil.which("git", path=_SYSTEM_PATH)
+    if git is None:
+        return
+    answer = subprocess.run([git, "--exec-path"], capture_output=True, text=True, env={}).stdout
+    programs = Path(answer.strip())
+    if not programs.is_absolute():
+        return
+    for program in filter(Path.is_file, sorted(programs.glob("git*"))):
+        name = str(program.relative_to("/"))
+        if filecmp.cmp(program, git) or program.resolve().name == "git":
+            root.link(name, "/usr/bin/git")
+        elif program.read_bytes().startswith((b"#!/bin/sh", b"#!/usr/bin/sh", b"# ")):
+            root.copy(program, name)
+    templates = programs.parent.parent / "share/git-core/templates"
+    root.copy(templates, str(templates.relative_to("/")))
 
 
 def _add_python(root: "_Root") -> list[str]:

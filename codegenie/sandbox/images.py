@@ -15,7 +15,7 @@ from codegenie.core.digests import value_digest
 from codegenie.core.errors import CodegenieError, EngineError
 from codegenie.core.log import warn
 from codegenie.core.record import EngineFacts
-from codegenie.sandbox import builds, foreign, hostbase, recipes
+from codegenie.sandbox import accounts, builds, foreign, hostbase, recipes
 from codegenie.sandbox.base import DEFAULT_IMAGE, ENTRY, ImageSpec
 from codegenie.sandbox.engine import engine_call
 from codegenie.sandbox.recipes import Given, Recipe
@@ -23,7 +23,7 @@ from codegenie.sandbox.wheels import Target, Wheels
 
 BASE_VARIABLE = "CODEGENIE_BASE_IMAGE"
 DEFAULT_BASE = (
-    "python:3.11.14-slim-bookworm@sha256:65a93d69fa75478d554f4ad27c85c1e69fa184956261b4301ebaf6dbb0a3543d"
+    "python:3.11.17-bookworm@sha256:5887f265d8d44d8b4734d3658b21d668edf5aaf92e4945bc0c984afbfab105d3"
 )
 
 _CARRIED = "/.codegenie/python"
@@ -196,7 +196,10 @@ class Images:
         wheels = {}
         if recipe.pins:
             wheels = self._wheels.fetch(recipe.pins, self._build_target(recipe))
-        builds.build(self._api, recipe, {f"wheels/{name}": entry for name, entry in wheels.items()})
+        extra = {f"wheels/{name}": entry for name, entry in wheels.items()}
+        if recipe.role in ("sandbox", "foreign"):
+            extra |= accounts.files_for(self._api, recipe.parents["BASE"].tag)
+        builds.build(self._api, recipe, extra)
 
     def _build_target(self, recipe: Recipe) -> Target:
         if recipe.role == "sandbox":

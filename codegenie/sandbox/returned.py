@@ -10,7 +10,7 @@ from codegenie.sandbox.frames import ENTRY_HEAD, FrameKind, Mark
 MAX_PATH_BYTES = 1024
 MAX_LINK_BYTES = 4096
 MAX_FOLDERS = 100_000
-MAX_ENTRIES = 2 * MAX_FILES  # a tree of the largest size may be deleted, and another one made
+MAX_ENTRIES = 2 * (MAX_FILES + MAX_FOLDERS)  # a tree of the largest size may be deleted, and another one made
 MAX_LISTED_PATHS = 10 * MAX_FILES  # a check may install packages beside the largest tree
 
 NextFrame = Callable[[], tuple[bytes, bytes]]
@@ -19,6 +19,7 @@ Delta = dict[str, Entry | None]  # None marks a deleted path
 
 _KINDS: dict[Mark, Kind] = {Mark.FILE: "file", Mark.LINK: "link", Mark.FOLDER: "dir"}
 _PERMISSION_BITS = 0o777
+_NS_PER_RANK = 10**9
 
 
 class TooLarge(Exception):
@@ -33,11 +34,14 @@ class _Announcement:
     mark: Mark
     size: int
     mode: int
-    written_ns: int | None  # its modification time, counted from the command's start; None if not written
+    written_ns: int | None  # its modification time, counted from the epoch of laid files; None if not written
 
 
-def read_delta(next_frame: NextFrame, keep: Keep, max_bytes: int) -> Delta:
-    """Read a listing of changed entries to its end, and hand the content of each to `keep`."""
+def read_delta(next_frame: NextFrame, keep: Keep, max_bytes: int, newest_laid: int = 0) -> Delta:
+    """Read a listing of changed entries to its end, and hand the content of each to `keep`.
+
+    `newest_laid` is the highest rank in the tree that was laid.
+    """
     delta: Delta = {}
     write_times: dict[str, int] = {}
     folders: set[str] = set()
@@ -57,9 +61,11 @@ def read_delta(next_frame: NextFrame, keep: Keep, max_bytes: int) -> Delta:
         delta[path] = replace(stored, kind=_KINDS[announced.mark], mode=announced.mode, written=None)
         if announced.written_ns is not None:
             write_times[path] = announced.written_ns
-    if any(delta.get(folder) for folder in folders):
-        raise Broken("an entry inside a file or a symlink")
-    return _with_write_order(delta, write_times)
+    for folder in folders:
+        entry = delta.get(folder)
+        if entry and entry.kind != "dir":
+            raise Broken("an entry inside a file or a symlink")
+    return _with_write_order(delta, write_times, newest_laid)
 
 
 def read_paths(next_frame: NextFrame) -> Iterator[str]:
@@ -139,13 +145,24 @@ def _add_folders_above(path: str, folders: set[str]) -> None:
         raise TooLarge(f"more than {MAX_FOLDERS:,} folders")
 
 
-def _with_write_order(delta: Delta, write_times: Mapping[str, int]) -> Delta:
+def _with_write_order(delta: Delta, write_times: Mapping[str, int], newest_laid: int) -> Delta:
     """Give each written entry the rank of its time, so that an answer holds no clock value."""
-    times = sorted(set(write_times.values()))
-    count_before_start = sum(time < 0 for time in times)
-    ranks = {time: rank for rank, time in enumerate(times, start=1 - count_before_start)}
+    ranks = _ranks(set(write_times.values()), newest_laid)
     ranked = dict(delta)
     for path, entry in delta.items():
         if entry and path in write_times:
             ranked[path] = replace(entry, written=ranks[write_times[path]])
     return ranked
+
+
+def _ranks(times: set[int], newest_laid: int) -> dict[int, int]:
+    """Rank times so that 0 is the newest entry that was laid.
+
+    A time among those of the laid entries, as `mv` and `cp -p` leave it, keeps its place among them.
+    """
+    earlier = sorted((time for time in times if time < 0), reverse=True)
+    later = sorted(time for time in times if time > newest_laid * _NS_PER_RANK)
+    ranks = {time: time // _NS_PER_RANK - newest_laid for time in times}
+    ranks |= {time: -newest_laid - steps for steps, time in enumerate(earlier, start=1)}
+    ranks |= {time: steps for steps, time in enumerate(later, start=1)}
+    return ranks

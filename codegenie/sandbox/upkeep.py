@@ -8,11 +8,12 @@ import docker
 
 from codegenie.core.case import Limits
 from codegenie.core.errors import CodegenieError
-from codegenie.sandbox import owners, recipes
+from codegenie.sandbox import hostbase, owners, recipes, tools
 from codegenie.sandbox.base import DEFAULT_IMAGE, RUBRIC_IMAGE, ImageSpec
 from codegenie.sandbox.box import BoxLost
 from codegenie.sandbox.containers import ContainerSandbox
 from codegenie.sandbox.engine import address_of, engine_call
+from codegenie.sandbox.images import BASE_VARIABLE
 
 _NEEDED = (DEFAULT_IMAGE, RUBRIC_IMAGE)
 
@@ -105,16 +106,29 @@ def _examine_images(sandbox: ContainerSandbox) -> Iterator[Diagnosis]:
         yield Diagnosis(
             "images", "note", "not built yet: the first run builds them, or `codegenie images --build`"
         )
+        if sandbox.images.base.from_host:
+            yield _diagnose_tools(sandbox, hostbase.missing())
         return
     yield Diagnosis("images", "ok", ", ".join(tags))
     with sandbox.box(DEFAULT_IMAGE, Limits(), 0) as box:
         outcome = box.run("python3 -c \"import socket; socket.gethostbyname('localhost')\"", {}, 60)
+        missing = tools.missing_from(box)
+    yield _diagnose_tools(sandbox, missing)
     if outcome.exit_code == 0:
         yield Diagnosis(
             "container", "ok", "a hardened container runs. `codegenie selftest` tries to break out of it."
         )
     else:
         yield Diagnosis("container", "fault", f"a trial command {outcome.ending}")
+
+
+def _diagnose_tools(sandbox: ContainerSandbox, missing: list[str]) -> Diagnosis:
+    if not missing:
+        return Diagnosis("tools", "ok", ", ".join([*tools.PROGRAMS, *tools.DATA]))
+    advice = f"Name a base that has everything in {BASE_VARIABLE}."
+    if sandbox.images.base.from_host:
+        advice = "It is made from this machine, so install what is missing here."
+    return Diagnosis("tools", "note", f"the default image lacks {', '.join(missing)}. {advice}")
 
 
 def _current_tags(sandbox: ContainerSandbox) -> set[str]:

@@ -4,7 +4,7 @@ import os
 import select
 import time
 
-from . import clock, lay, wire
+from . import folders, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,10 +56,9 @@ class Stream:
 
 def run(argv: list[str], env: dict[str, str], cwd: str, timeout: float, keep: int, mounts: list[str]) -> None:
     """Run a command to its end or its deadline, and report how it went."""
-    lay.sound_folders.clear()
+    folders.settle()
     stdout = Stream(keep)
     stderr = Stream(keep)
-    clock.note_command_start()
     started = time.monotonic()
     child = os.fork()
     if child == 0:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 CHUNK = 256 * 1024
 HEADER_SIZE = 9
+LAID_EPOCH = 1_577_836_800  # the start of 2020. A file is laid as many seconds after this as its rank says
 
 # The kinds of frame. They are plain constants, because `enum` is slow to import.
 MESSAGE = b"M"

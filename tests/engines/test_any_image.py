@@ -137,6 +137,23 @@ def test_hardening_is_the_same_and_volumes_get_no_disk(sandbox, node):
     assert filled.stdout == b"tmpfs\ntmpfs\n" and b"No space left" in filled.stderr
 
 
+@pytest.mark.parametrize(
+    ("script", "names"),
+    [
+        ("true", "sandbox sandbox"),
+        ("mkdir -p /etc /x; printf own:x:7:7::/:/s >/x/p; ln -s ../x/p /etc/passwd", "sandbox sandbox own"),
+    ],
+)
+def test_the_user_has_a_name_and_the_image_keeps_its_own(sandbox, static, script, names):
+    step = json.dumps(
+        ["/busybox", "sh", "-c", script.replace("mkdir", "/busybox mkdir").replace("ln", "/busybox ln")]
+    )
+    image = built_image("accounts", f"FROM {static}\nRUN {step}")
+    probe = "/busybox whoami; /busybox id -gn; /busybox id -un own"
+    with sandbox.box(ImageSpec(image), Limits(), 0) as box:
+        assert box.run(["/busybox", "sh", "-c", probe], {}, 30).stdout.decode().split() == names.split()
+
+
 def test_an_image_of_one_static_binary(sandbox, static):
     with sandbox.box(ImageSpec(static), Limits(), 2**20) as box:
         box.put(box.places.repo, {"née.txt": Entry.of(b"x")})

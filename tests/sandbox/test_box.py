@@ -1,5 +1,7 @@
 """One conformance suite for both kinds of sandbox."""
 
+from dataclasses import replace
+
 import pytest
 
 from codegenie.core.case import Limits
@@ -37,6 +39,7 @@ def test_files_go_in_and_only_changes_come_back(box):
         "a/mapped": ("file", b"2"),
         "a/link": ("link", b"../same"),
         "empty": ("dir", b""),
+        "a": ("dir", b""),
     }
 
 
@@ -70,6 +73,53 @@ def test_writes_are_ranked_by_their_times(box):
     assert ranks == before | {"rewritten": 1, "second": 2, "twin": 2, "future": 3}
 
 
+def test_a_tree_is_laid_with_its_modes_and_times_and_nothing_of_it_comes_back(box):
+    tree = {
+        "shut/in": replace(Entry.of(b"x"), mode=0o666, written=3),
+        "shut": replace(Entry.of(b"", "dir"), mode=0o500, written=2),
+        "implied/locked": replace(Entry.of(b"x"), mode=0),
+        "link": replace(Entry.of(b"absent", "link"), written=-1),
+    }
+    box.put(box.places.repo, tree)
+    listing = box.run("stat -c '%a %Y' shut/in shut implied/locked implied link", {}, 30).stdout.decode()
+    seen = [(mode, int(time) - 1_577_836_800) for mode, time in map(str.split, listing.splitlines())]
+    assert seen == [("666", 3), ("500", 2), ("0", 0), ("755", 0), ("777", -1)]
+    assert box.collect(box.places.repo, keep_in_memory, 2**23) == {}
+
+
+def test_a_time_that_was_laid_keeps_its_place_when_it_is_copied(box):
+    box.put(box.places.repo, {name: replace(Entry.of(b""), written=int(name)) for name in "025"})
+    box.run("for n in 0 2 5; do cp -p $n copy$n; done; touch new; touch -t 200101010000 old", {}, 30)
+    ranks = {path: entry.written for path, entry in box.collect(box.places.repo, keep_in_memory, 9).items()}
+    assert ranks == {"old": -6, "copy0": -5, "copy2": -3, "copy5": 0, "new": 1}
+
+
+def test_listing_removing_and_laying_anew_change_a_folders_mode_only_to_let_its_owner_in(box):
+    repo = box.places.repo
+    box.run("mkdir -p a/b c d; touch a/b/x c/x d/x; chmod 510 a/b; chmod 70 a c; chmod 0 d", {}, 30)
+    assert sorted(box.paths(repo)) == ["a/b/x", "c/x", "d/x"]
+    box.remove(repo, ["c/x"])
+    box.put_as_new(repo, {"a/b/hidden": Entry.of(b"")})
+    assert box.run("stat -c %a a a/b c d", {}, 30).stdout.split() == [b"570", b"510", b"70", b"0"]
+
+
+@pytest.mark.parametrize(
+    ("kept", "returned"),
+    [
+        ([], set()),
+        ([".git", "env"], {".git/HEAD", "env/pyvenv.cfg", "env/lib/.git/x", "env/lib/y"}),
+        (["env/lib/y", "sub/.git"], {"env/lib/y", "sub/.git/HEAD"}),
+        (["."], {".git/HEAD", "sub/.git/HEAD", "env/pyvenv.cfg", "env/lib/.git/x", "env/lib/y"}),
+    ],
+)
+def test_a_kept_path_comes_back_whatever_its_name_or_its_marker(box, kept, returned):
+    script = "mkdir -p .git sub/.git env/lib/.git env/__pycache__"
+    script += "; touch .git/HEAD sub/.git/HEAD env/pyvenv.cfg env/lib/.git/x env/lib/y env/__pycache__/z"
+    box.run(script, {}, 30)
+    delta = box.collect(box.places.repo, keep_in_memory, 9, [".git", "__pycache__"], kept)
+    assert {path for path, entry in delta.items() if entry.kind == "file"} == returned
+
+
 def test_a_command_gets_a_clean_environment_and_reports_how_it_ended(box, monkeypatch):
     outcome = box.run(["env"], {"OWN": "a b"}, 30)
     assert {line.split("=")[0] for line in outcome.stdout.decode().splitlines()} >= {"HOME", "OUT_DIR", "OWN"}
@@ -98,7 +148,9 @@ def test_laying_clears_whatever_is_in_the_way_and_follows_no_link(box):
     planted = "mkdir -p file/deep locked $HOME/aside; chmod 0 file/deep locked"
     planted += "; ln -s $HOME/aside linked; touch folder"
     box.run(planted, {}, 30)
-    box.put(box.places.repo, dict.fromkeys(["file", "locked/a", "linked/a", "folder/a"], Entry.of(b"x")))
+    box.put_as_new(
+        box.places.repo, dict.fromkeys(["file", "locked/a", "linked/a", "folder/a"], Entry.of(b"x"))
+    )
     assert box.run("cat file locked/a linked/a folder/a; ls $HOME/aside", {}, 30).stdout == b"xxxx"
     assert sorted(box.paths(box.places.repo)) == ["file", "folder/a", "linked/a", "locked/a"]
     assert (box.read(f"{box.places.repo}/file", 1), box.read(f"{box.places.repo}/absent", 1)) == (b"x", None)

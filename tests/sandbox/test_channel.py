@@ -106,9 +106,9 @@ def test_times_become_ranks_that_keep_their_order_and_nothing_else(sent):
         if time is None:
             assert entry.written is None
         elif time >= 0:
-            assert entry.written == sum(0 <= other <= time for other in distinct)
+            assert entry.written == sum(0 < other <= time for other in distinct)
         else:
-            assert entry.written == -sum(time < other < 0 for other in distinct)
+            assert entry.written == -sum(time <= other < 0 for other in distinct)
 
 
 def test_a_listing_is_refused_as_soon_as_it_names_too_many_folders():

@@ -57,7 +57,7 @@ def test_the_limits_are_the_same_in_all_three(entry):
     assert entry.wire.CHUNK == CHUNK
     assert entry.main.MAX_JOURNAL_BYTES == frames.MAX_JOURNAL_BYTES
     assert entry.main.DATAGRAM_OVERHEAD_BYTES == frames.DATAGRAM_OVERHEAD_BYTES
-    assert entry.collect.MAX_FOLDERS == returned.MAX_FOLDERS
+    assert entry.walk.MAX_FOLDERS == returned.MAX_FOLDERS
     assert entry.relay.MAX_BODY_BYTES == relay.MAX_BODY_BYTES
     phrases = [
         f"more than {frames.MAX_FRAME:,} from",
