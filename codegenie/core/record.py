@@ -6,14 +6,24 @@ from typing import Annotated, Final, Literal
 from pydantic import Field
 
 from codegenie.core.case import CurationClass, Difficulty, Disposition, Limits
+from codegenie.core.merge import Concern, MergeCounts
 from codegenie.core.model import Fraction, Model
-from codegenie.core.score import BenchScore
+from codegenie.core.score import Assurance, BenchScore
 
 FORMAT_VERSION: Final = 2
 
 Isolation = Literal["container", "subprocess"]
 SutKind = Literal["command", "noop", "oracle", "patches"]
 Head = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+
+class Qualities(Model):
+    """What the host found out about an answer besides its score. No rubric has a say in it."""
+
+    mergeable: bool | None = None  # None if that was not judged
+    concerns: tuple[Concern, ...] = ()
+    assurance: Assurance | None = None
+    patch_leniency: tuple[str, ...] = ()  # what it took to apply a submitted patch
 
 
 class _Attempt(Model):
@@ -27,7 +37,7 @@ class _Attempt(Model):
     sut_wall_clock_ms: int | None = None  # None in format 1, and when the SUT gave no answer
 
 
-class GradedAttempt(_Attempt):
+class GradedAttempt(Qualities, _Attempt):
     """An attempt at a case that ended in a score, however low."""
 
     kind: Literal["graded"] = "graded"
@@ -48,7 +58,7 @@ class ErroredAttempt(_Attempt):
 Attempt = Annotated[GradedAttempt | ErroredAttempt, Field(discriminator="kind")]
 
 
-class CaseResult(BenchScore):
+class CaseResult(Qualities, BenchScore):
     """A case over all its repeats: the mean score, and passed only if every repeat passed."""
 
     case_id: str
@@ -57,6 +67,7 @@ class CaseResult(BenchScore):
     disposition: Disposition
     difficulty: Difficulty
     curation_class: CurationClass
+    group: str | None = None
     input_tokens: int
     output_tokens: int
     limits: Limits
@@ -75,7 +86,7 @@ class SutRef(Model):
     reference: str
 
 
-class Group(Model):
+class Group(MergeCounts):
     """The cases that share one value of a label. An errored case stays in, with its 0."""
 
     case_count: int
@@ -95,7 +106,7 @@ class EngineFacts(Model):
     unenforced: tuple[str, ...] = ()
 
 
-class BenchRunReport(Model):
+class BenchRunReport(MergeCounts):
     """One run. `sequence`, `prev_hash` and `chain_head` are set when it joins a chain."""
 
     format_version: Literal[1, 2] = 1
@@ -123,6 +134,8 @@ class BenchRunReport(Model):
     by_curation_class: dict[str, Group]
     by_difficulty: dict[str, Group]
     by_disposition: dict[str, Group]
+    by_group: dict[str, Group] = Field(default_factory=dict)
+    assurance: Assurance | None = None  # the weakest of any case
     total_cost_usd: float
     block_severity_failure_modes: tuple[str, ...]
     complete: bool

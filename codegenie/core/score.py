@@ -1,6 +1,7 @@
-"""What a rubric returns."""
+"""What a rubric returns, and how far a pass can be trusted."""
 
-from typing import Annotated, Literal
+from collections.abc import Iterable
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
@@ -10,6 +11,7 @@ DETAIL_LIMIT = 200
 RESERVED_PREFIXES = ("sut.", "rubric.")
 
 Severity = Annotated[Literal["block", "warn", "info"], AnyCase]
+Assurance = Literal["open", "guarded", "sealed"]  # from the weakest to the strongest
 ReservedCode = Literal[
     "sut.exception",
     "sut.timeout",
@@ -39,6 +41,12 @@ class BenchScore(Model):
     failure_modes: tuple[FailureMode, ...] = ()
     cost_usd: float = Field(default=0.0, ge=0)
     wall_clock_ms: int = Field(default=0, ge=0)
+
+
+def weakest(levels: Iterable[Assurance | None]) -> Assurance | None:
+    """Return the lowest of some levels of assurance, or None if there is none among them."""
+    known = [level for level in levels if level is not None]
+    return min(known, key=get_args(Assurance).index, default=None)
 
 
 def shorten(text: str) -> str:

@@ -6,8 +6,16 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from codegenie.core import versions
-from codegenie.core.record import FORMAT_VERSION, Attempt, BenchRunReport, CaseResult, ErroredAttempt
-from codegenie.core.score import BenchScore
+from codegenie.core.merge import all_mergeable
+from codegenie.core.record import (
+    FORMAT_VERSION,
+    Attempt,
+    BenchRunReport,
+    CaseResult,
+    ErroredAttempt,
+    Qualities,
+)
+from codegenie.core.score import BenchScore, weakest
 from codegenie.evidence import bounds, groups, repeats
 from codegenie.evidence.events import (
     AttemptEnded,
@@ -57,6 +65,7 @@ def report_of(events: Sequence[Event], find_bounds: FindBounds = compute_bounds)
         facts["image_ids"] = images.image_ids
     return BenchRunReport(
         **facts,
+        **dict(groups.merge_counts(cases)),
         format_version=FORMAT_VERSION,
         statistics_version=versions.STATISTICS,
         started_at=started.at,
@@ -73,6 +82,8 @@ def report_of(events: Sequence[Event], find_bounds: FindBounds = compute_bounds)
         by_curation_class=by_label["curation_class"],
         by_difficulty=by_label["difficulty"],
         by_disposition=by_label["disposition"],
+        by_group=by_label.get("group", {}),
+        assurance=weakest(case.assurance for case in cases),
         total_cost_usd=math.fsum(case.cost_usd for case in cases),
         block_severity_failure_modes=_blocking_codes(cases),
         complete=incomplete_reason is None,
@@ -97,6 +108,7 @@ def case_result(case: CaseFacts, attempts: Sequence[Attempt]) -> CaseResult:
     failure_modes = dict.fromkeys(mode for score in scores for mode in score.failure_modes)
     return CaseResult(
         **dict(case),
+        **dict(_qualities(attempts)),
         passed=all(score.passed for score in scores),
         score=statistics.mean(score.score for score in scores),
         breakdown=breakdown,
@@ -152,6 +164,25 @@ def _score_of(attempt: Attempt) -> BenchScore:
     if attempt.kind == "graded":
         return attempt.score
     return BenchScore(passed=False, score=0, cost_usd=attempt.cost_usd)
+
+
+def _qualities(attempts: Sequence[Attempt]) -> Qualities:
+    """Give a case the worst that any of its repeats showed."""
+    of_repeats = [_qualities_of(attempt) for attempt in attempts]
+    concerns = dict.fromkeys(concern for each in of_repeats for concern in each.concerns)
+    leniency = dict.fromkeys(sentence for each in of_repeats for sentence in each.patch_leniency)
+    return Qualities(
+        mergeable=all_mergeable(each.mergeable for each in of_repeats),
+        concerns=tuple(concerns),
+        assurance=weakest(each.assurance for each in of_repeats),
+        patch_leniency=tuple(leniency),
+    )
+
+
+def _qualities_of(attempt: Attempt) -> Qualities:
+    if attempt.kind == "graded":
+        return attempt
+    return Qualities()
 
 
 def _reason(attempts: Sequence[Attempt]) -> str | None:

@@ -26,6 +26,7 @@ class CaseFacts(Model):
     disposition: Disposition
     difficulty: Difficulty
     curation_class: CurationClass
+    group: str | None = None
     limits: Limits
     sources: dict[str, str]
     solve_key: str

@@ -34,8 +34,9 @@ def score(
     timed = given.model_copy(update={"wall_clock_ms": results.wall_clock_ms + scoring_ms})
     check_overran = any(result.timed_out for result in results.checks.values())
     rubric_overran = any(failure.code == "rubric.timeout" for failure in given.failure_modes)
-    repeatable = not check_overran and not rubric_overran
-    return Grade(timed, _why_not_passed(given, results), repeatable, log)
+    suite_overran = results.merge is not None and results.merge.timed_out
+    repeatable = not (check_overran or rubric_overran or suite_overran)
+    return Grade(timed, _why_not_passed(given, results), repeatable, log, results.qualities())
 
 
 def needs_container(job: GradeJob, answer: Answer) -> bool:

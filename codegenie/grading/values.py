@@ -8,7 +8,9 @@ from codegenie.benches.bench import BenchRubric
 from codegenie.benches.cases import Case
 from codegenie.core.answer import Artifact, log_artifact
 from codegenie.core.case import Limits
-from codegenie.core.score import BenchScore
+from codegenie.core.merge import Concern
+from codegenie.core.record import Qualities
+from codegenie.core.score import Assurance, BenchScore
 from codegenie.core.tree import Entry
 
 
@@ -20,6 +22,7 @@ class GradeJob:
     rubric: BenchRubric
     limits: Limits
     rubric_limits: Limits
+    of_the_reference: bool = False  # whether the answer is the oracle's
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class CheckResult:
     stderr: str = ""
     tests: Mapping[str, str] = field(default_factory=dict)
     timed_out: bool = False
+    assurance: Assurance | None = None
 
     def as_plain(self) -> dict[str, object]:
         """Return the form that a rubric gets, and that checks.json holds."""
@@ -47,12 +51,30 @@ class CheckResult:
 
 
 @dataclass(frozen=True)
+class MergeResult:
+    """What stands in the way of merging an answer. `suite_log` is the output of a suite that it broke."""
+
+    concerns: tuple[Concern, ...] = ()
+    suite_log: bytes = b""
+    timed_out: bool = False
+
+
+@dataclass(frozen=True)
 class Results:
     """What checking an answer gave: its diff, and each check's result. A failed SUT gets only the diff."""
 
     diff: Entry
     checks: Mapping[str, CheckResult] = field(default_factory=dict)
     wall_clock_ms: int = 0
+    assurance: Assurance | None = None
+    merge: MergeResult | None = None  # None if the answer was not judged for merging
+
+    def qualities(self) -> Qualities:
+        """Return what a record keeps of these results, beside the score."""
+        if self.merge is None:
+            return Qualities(assurance=self.assurance)
+        concerns = self.merge.concerns
+        return Qualities(mergeable=not concerns, concerns=concerns, assurance=self.assurance)
 
     def plain_checks(self) -> dict[str, dict[str, object]]:
         """Return each check's result as plain data."""
@@ -80,6 +102,7 @@ class Grade:
     reason: str | None
     repeatable: bool = True
     rubric_log: bytes = b""
+    qualities: Qualities = field(default_factory=Qualities)
 
     def artifacts(self) -> dict[str, Entry]:
         """Return what the rubric printed."""

@@ -12,7 +12,7 @@ from codegenie.core.answer import Answer, Artifact, Execution, new_execution_id
 from codegenie.core.digests import value_digest
 from codegenie.core.errors import CodegenieError, EngineError
 from codegenie.core.log import event
-from codegenie.core.record import Attempt, ErroredAttempt, GradedAttempt
+from codegenie.core.record import Attempt, ErroredAttempt, GradedAttempt, Qualities
 from codegenie.core.score import BenchScore, reserved, shorten
 from codegenie.core.store import Store
 from codegenie.core.tree import Entry, Tree
@@ -76,7 +76,9 @@ class AttemptRunner:
             return None
         event("cache.hit", case_id=self._case_id, held="grade")
         self._artifacts |= grade_hit.artifacts
-        grade = Grade(BenchScore.model_validate(grade_hit.note["score"]), grade_hit.note["reason"])
+        score = BenchScore.model_validate(grade_hit.note["score"])
+        qualities = Qualities.model_validate(grade_hit.note.get("qualities", {}))
+        grade = Grade(score, grade_hit.note["reason"], qualities=qualities)
         return self._graded(self._execution, grade, cached=True)
 
     def finish(self, executor: "Executor", stop: threading.Event, service: "Service | None") -> AttemptEnded:
@@ -160,7 +162,7 @@ class AttemptRunner:
     def _check_and_score(
         self, answer: Answer, executor: "Executor", stop: threading.Event, service: "Service | None"
     ) -> Grade:
-        job = self.case.job
+        job = replace(self.case.job, of_the_reference=self._plan.sut.ref.kind == "oracle")
         results = self._retrying(lambda: executor.check(job, answer), stop)
         kept = self._keep(results.artifacts())
         grade = self._retrying(
@@ -169,7 +171,11 @@ class AttemptRunner:
         self._calls.conclude("rubric")
         kept |= self._keep(grade.artifacts() | self._calls.artifacts("rubric"))
         if grade.repeatable:
-            note = {"score": grade.score.model_dump(mode="json"), "reason": grade.reason}
+            note = {
+                "score": grade.score.model_dump(mode="json"),
+                "reason": grade.reason,
+                "qualities": grade.qualities.model_dump(mode="json"),
+            }
             self._cache.put(self._grade_key(), note, self._store, kept)
         return grade
 
@@ -218,6 +224,7 @@ class AttemptRunner:
 
     def _scored(self, grade: Grade, execution_id: str | None, *, cached: bool) -> AttemptEnded:
         attempt = GradedAttempt(
+            **dict(grade.qualities),
             repeat=self._repeat,
             folder=self._folder(),
             score=self._with_metered_cost(grade.score),
