@@ -23,6 +23,7 @@ class Prepared:
 
     delta: Mapping[str, Entry | None] = field(default_factory=dict)
     problem: str | None = None
+    leniency: tuple[str, ...] = ()  # a sentence for each way in which a patch was not taken as written
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ RelativePath = Annotated[str, AfterValidator(_relative_path)]
 Disposition = Annotated[Literal["positive", "negative", "ambiguous"], AnyCase]
 Difficulty = Annotated[Literal["easy", "medium", "hard"], AnyCase]
 CurationClass = Annotated[Literal["rag-corpus-derived", "held-out"], AnyCase]
-Runner = Annotated[Literal["pytest", "junit"], AnyCase]
+Runner = Annotated[Literal["pytest", "junit", "unittest", "cargo", "go", "tap"], AnyCase]
 
 
 class Limits(Model):
@@ -100,19 +100,22 @@ class CommandCheck(_CheckWithCommand):
 
 
 class TestsCheck(_CheckWithCommand):
-    """A check that passes on positive evidence from a JUnit report."""
+    """A check that passes on positive evidence from the results of its tests."""
 
     __test__ = False  # not a pytest class, despite its name
 
     kind: Literal["tests"]
     expect: tuple[Annotated[str, Field(min_length=1)], ...] = ()
     ignore: tuple[Annotated[str, Field(min_length=1)], ...] = ()
+    only_expected: bool = False
 
     @model_validator(mode="after")
     def _ignoring_is_bounded(self) -> Self:
         # A runner that stops at an ignored failure must not pass on the few tests before it.
         if self.ignore and not self.expect:
             raise ValueError("a check with ignore also needs expect, the tests that must pass")
+        if self.only_expected and not self.expect:
+            raise ValueError("a check with only_expected also needs expect, the tests that must pass")
         both = sorted(set(self.expect) & set(self.ignore))
         if both:
             raise ValueError(f"{both[0]!r} is in both expect and ignore")
@@ -167,6 +170,8 @@ class SharedKeys(EnvironmentKeys):
     """The keys of bench.toml that hold for each case that does not set them itself."""
 
     group: str | None = Field(default=None, min_length=1, max_length=200)
+    judge_mergeable: bool | None = None  # None: only if the case was made from a commit
+    scope: tuple[RelativePath, ...] = ()
 
 
 class BenchCase(SharedKeys):

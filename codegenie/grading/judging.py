@@ -1,32 +1,20 @@
 """Deciding whether a check's finished command passed."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import replace
 
-from codegenie.core.case import RunCheck, TestsCheck
-from codegenie.grading import junit
+from codegenie.core.case import Command, RunCheck, TestsCheck
+from codegenie.grading.expectations import Expectations
 from codegenie.grading.guard_journal import Journal, stands_on_pytest
+from codegenie.grading.outcomes import Outcomes, ReportedTest, worst
+from codegenie.grading.reading import read_outcomes
 from codegenie.grading.values import CheckResult
 from codegenie.sandbox.box import Box, CommandResult
-from codegenie.sandbox.returned import TooLarge
 
 
-@dataclass(frozen=True)
-class Outcomes:
-    """Each test's outcome by its id, or the reason why the results could not be read."""
-
-    tests: dict[str, str] = field(default_factory=dict)
-    problem: str | None = None
-
-
-def read_outcomes(box: Box, check: RunCheck, ran: CommandResult) -> Outcomes:
-    """Read the results of the command that has just run in the box, whatever `expect` and `ignore` say."""
-    try:
-        report = box.read(f"{box.places.out}/junit.xml", junit.MAX_REPORT_BYTES)
-        if report is None:
-            return Outcomes(problem="no report was written to $OUT_DIR/junit.xml")
-        return Outcomes(junit.read_report(report))
-    except (TooLarge, junit.UnreadableReport) as cause:
-        return Outcomes(problem=f"$OUT_DIR/junit.xml is unreadable: {cause}")
+def run_command(box: Box, check: RunCheck, command: Command, env: Mapping[str, str]) -> CommandResult:
+    """Run a check's command, and keep as much of its output as the reader of its results needs."""
+    return box.run(command, env, check.timeout_s)
 
 
 def judge(box: Box, check: RunCheck, ran: CommandResult) -> CheckResult:
@@ -43,14 +31,15 @@ def judge(box: Box, check: RunCheck, ran: CommandResult) -> CheckResult:
     if ran.limit:
         return replace(result, reason=f"ran into the {ran.limit} limit")
     journal = Journal(ran.journal if check.harden else ())
-    tests: dict[str, str] = {}
+    outcomes = Outcomes()
     if isinstance(check, TestsCheck):
-        tests, reason = _judge_tests(box, check, ran, journal)
+        outcomes = _vetted(read_outcomes(box, check, ran), journal)
+        reason = _judge_tests(check, ran, outcomes)
     else:
         reason = _judge_command(check, ran, journal)
     if check.harden:
         reason = journal.tampering or reason or journal.gap(check.command)
-    return replace(result, passed=reason is None, reason=reason, tests=tests)
+    return replace(result, passed=reason is None, reason=reason, tests=outcomes.tests)
 
 
 def _judge_command(check: RunCheck, ran: CommandResult, journal: Journal) -> str | None:
@@ -62,25 +51,38 @@ def _judge_command(check: RunCheck, ran: CommandResult, journal: Journal) -> str
     return None
 
 
-def _judge_tests(
-    box: Box, check: TestsCheck, ran: CommandResult, journal: Journal
-) -> tuple[dict[str, str], str | None]:
-    """Return each test's outcome, and why a `tests` check failed, if it did."""
-    tests, reason = _read_tests(box, check, ran, journal)
-    tests_explain_the_exit = bool(tests and reason)
-    ignored_test_failed = any(tests.get(test) in ("failed", "error") for test in check.ignore)
-    if ran.exit_code and not tests_explain_the_exit and not ignored_test_failed:
-        return tests, ran.ending
-    return tests, reason
-
-
-def _read_tests(
-    box: Box, check: TestsCheck, ran: CommandResult, journal: Journal
-) -> tuple[dict[str, str], str | None]:
-    outcomes = read_outcomes(box, check, ran)
+def _judge_tests(check: TestsCheck, ran: CommandResult, outcomes: Outcomes) -> str | None:
+    """Return why a `tests` check failed, if it did."""
+    if ran.exit_code and not outcomes.reported:
+        return ran.ending
     if outcomes.problem:
-        return {}, outcomes.problem
-    tests = journal.merge(outcomes.tests)
-    ignored = set(check.ignore)
-    counted = {test: outcome for test, outcome in tests.items() if test not in ignored}
-    return tests, junit.shortfall(counted, check.expect)
+        return outcomes.problem
+    expectations = Expectations(check, outcomes.reported)
+    shortfall = expectations.shortfall()
+    if ran.exit_code and not shortfall and not expectations.excuses_a_failure:
+        return ran.ending
+    return shortfall
+
+
+def _vetted(outcomes: Outcomes, journal: Journal) -> Outcomes:
+    """Return the outcomes with no pass that the guard's journal, which knows short ids, contradicts."""
+    if outcomes.problem:
+        return outcomes
+    reported: dict[str, str] = {}
+    for test in outcomes.reported:
+        reported[test.short_id] = worst([reported.get(test.short_id, "passed"), test.outcome])
+    vetted = journal.merge(reported)
+    if vetted == reported:
+        return outcomes
+    tests = []
+    for test in outcomes.reported:
+        if test.short_id not in vetted:
+            continue
+        if vetted[test.short_id] == reported[test.short_id]:
+            tests.append(test)
+        else:
+            tests.append(replace(test, outcome=vetted[test.short_id]))
+    for short_id, outcome in vetted.items():
+        if short_id not in reported:
+            tests.append(ReportedTest.with_short_id(short_id, outcome))
+    return Outcomes(tuple(tests))

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codegenie.grading.junit import OUTCOMES, UnreadableReport, read_report, shortfall
+from codegenie.grading.outcomes import OUTCOMES, UnreadableReport
+from tests.grading.readers.support import junit, shortfall
 
 CHILDREN = {
     "passed": "<system-out>FAILED</system-out>",
@@ -21,14 +22,15 @@ def report(tests):
     cases = [
         f'<testcase classname="t.C" name={quoteattr(name)}>{CHILDREN[got]}</testcase>' for name, got in tests
     ]
-    return f'<testsuites><testsuite failures="0">{"".join(cases)}</testsuite></testsuites>'.encode()
+    suite = f'<testsuite name="pytest" failures="0">{"".join(cases)}</testsuite>'
+    return f"<testsuites>{suite}</testsuites>".encode()
 
 
 @given(rows)
 def test_the_worst_outcome_counts_and_only_all_passed_is_evidence(tests):
-    found = read_report(report(tests))
+    found = junit(report(tests))
     worst_last = sorted(tests, key=lambda row: OUTCOMES.index(row[1]))
-    assert found == {f"t.C::{name}": outcome for name, outcome in worst_last}
+    assert found.tests == {f"t.C::{name}": outcome for name, outcome in worst_last}
     assert (shortfall(found, []) is None) == ({outcome for _, outcome in tests} == {"passed"})
 
 
@@ -37,9 +39,9 @@ def test_a_cut_report_is_unreadable_and_a_damaged_one_never_crashes(tests, data)
     whole = report(tests)
     at = data.draw(st.integers(0, len(whole) - 1))
     with pytest.raises(UnreadableReport):
-        read_report(whole[:at])
+        junit(whole[:at])
     try:
-        found = read_report(whole[:at] + data.draw(st.binary(max_size=3)) + whole[at + 1 :])
+        found = junit(whole[:at] + data.draw(st.binary(max_size=3)) + whole[at + 1 :]).tests
     except UnreadableReport:
         found = {}
     assert set(found.values()) <= set(OUTCOMES)
@@ -55,7 +57,7 @@ def test_a_cut_report_is_unreadable_and_a_damaged_one_never_crashes(tests, data)
 )
 def test_what_is_no_report(content):
     with pytest.raises(UnreadableReport):
-        read_report(content)
+        junit(content)
 
 
 @pytest.mark.parametrize(
@@ -63,18 +65,18 @@ def test_what_is_no_report(content):
     [("test_a", True), ("test_a[x y]", True), ("C::test_a", True), ("t.C.test_a", True), ("test_", False)],
 )
 def test_the_names_that_an_expected_test_answers_to(name, met):
-    assert (shortfall(read_report(report([("test_a[x y]", "passed")])), [name]) is None) == met
+    assert (shortfall(junit(report([("test_a[x y]", "passed")])), [name]) is None) == met
 
 
 @pytest.mark.parametrize(
     "fault", ['<testcase name="b" status="error"/>', '<testcase name="b" status="Pending"/>', "<error/>"]
 )
 def test_faults_outside_a_tests_own_children_count(fault):
-    assert shortfall(read_report(f'<testsuite><testcase name="a"/>{fault}</testsuite>'.encode()), ["a"])
+    assert shortfall(junit(f'<testsuite><testcase name="a"/>{fault}</testsuite>'.encode()), ["a"])
 
 
 def test_a_namespace_is_ignored_but_one_that_would_stall_the_host_is_refused():
     template = '<testsuite xmlns="{}"><testcase name="a"><failure/></testcase></testsuite>'
-    assert read_report(template.format("u" * 200).encode()) == {"a": "failed"}
+    assert junit(template.format("u" * 200).encode()).tests == {"a": "failed"}
     with pytest.raises(UnreadableReport, match="namespace of more than 200"):
-        read_report(template.format("u" * 201).encode())
+        junit(template.format("u" * 201).encode())

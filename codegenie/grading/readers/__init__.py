@@ -1,0 +1,1 @@
+"""Readers of test results, one for each `runner`. All that they read is untrusted."""
