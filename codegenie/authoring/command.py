@@ -8,7 +8,6 @@ from pathlib import Path
 from codegenie.core.case import WHEEL_PIN
 from codegenie.core.errors import CodegenieError
 from codegenie.core.files import read_text
-from codegenie.grading.guard_journal import starts_pytest
 
 # The wheels become the user's own packages, which stay importable whatever PYTHONPATH the command sets.
 _INSTALL = (
@@ -19,6 +18,9 @@ _INSTALL = (
 _KEEP_GOING = " --continue-on-collection-errors --maxfail=0"
 # After a comment, a bare `--` or the end of a subshell, an added word would be no option of pytest.
 _TAKES_NO_MORE_OPTIONS = re.compile(r"\s(#|--\s)|\)$")
+
+_PYTEST = re.compile(r"(^|[\s/])py\.?test(\s|$)")
+PYTHON_RUNNERS = ("pytest", "unittest")
 
 _COMMENT = re.compile(r"(^|[ \t])#.*", re.MULTILINE)
 _EXTRAS_OR_MARKER = re.compile(r"\[[^][]*\]|;.*?(?=\s--hash|$)")
@@ -38,7 +40,7 @@ def check_command(test_cmd: str, removed_tests: Sequence[str], *, wheels: bool) 
 def _with_pytest_options(command: str) -> str:
     """Make a command that ends in pytest run every test and write a report. Leave any other as it is."""
     last_command = re.split(r"[;&|\n]", command)[-1]
-    if not starts_pytest(last_command) or _TAKES_NO_MORE_OPTIONS.search(command):
+    if not _PYTEST.search(last_command) or _TAKES_NO_MORE_OPTIONS.search(command):
         return command
     if not re.search(r"--junit-?xml", command):
         command += " --junitxml=$OUT_DIR/junit.xml"

@@ -11,6 +11,7 @@ from codegenie.authoring.repository import Commit, read_commit, require_room
 from codegenie.authoring.scaffold import free_case_id
 from codegenie.authoring.split import Split, split_commit
 from codegenie.authoring.trial import CHECK, SortedTests, Trial
+from codegenie.benches import parts
 from codegenie.benches.bench import read_bench, require
 from codegenie.benches.cases import Case, case_spec, load_case
 from codegenie.benches.drafts import CaseDraft
@@ -111,7 +112,12 @@ def _with_tests(draft: CaseDraft, request: Request, split: Split, tests: SortedT
 
 
 def _case_files(split: Split) -> dict[str, Entry]:
-    trees = {"input": split.input, "expected/hidden": split.hidden, "expected/solution": split.solution}
+    trees = {
+        "input": split.input,
+        "expected/hidden": split.hidden,
+        f"expected/{parts.FOLDER}": split.hidden_parts,
+        "expected/solution": split.solution,
+    }
     files = {}
     for folder, tree in trees.items():
         for path, entry in tree.items():

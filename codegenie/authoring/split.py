@@ -1,10 +1,14 @@
 """Dividing a commit into a case's input, hidden tests and solution."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+import posixpath
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 
 from codegenie.authoring.links import LinkFreeTree
+from codegenie.authoring.parts import parts_of, rust_test_files
+from codegenie.authoring.pytest_ini import pytest_ini
 from codegenie.authoring.repository import Commit
+from codegenie.benches.parts import is_rust
 from codegenie.core.errors import CodegenieError
 from codegenie.core.tree import NEVER_SENT, Entry, Tree, folders, overlay, printable
 from codegenie.evidence import lists
@@ -29,6 +33,12 @@ TEST_PATHS = (
     "spec/**",
     *(f"**/{name}" for name in _TEST_FILES),
 )
+# These hold nothing but a runner's settings. They belong to the tests, whatever else does.
+_SETTINGS_FILES = (
+    *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", ".coveragerc"),
+    *("jest.config.*", "jest.setup.*", "vitest.config.*", "vitest.setup.*", "ava.config.*", ".mocharc.*"),
+    *("karma.conf.*", "nextest.toml", "phpunit.xml", "phpunit.xml.dist", ".rspec"),
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +52,7 @@ class Split:
     removed_tests: tuple[str, ...]
     protect: tuple[str, ...]
     notes: tuple[str, ...]
+    hidden_parts: Tree = field(default_factory=dict)
 
 
 def split_commit(commit: Commit, test_paths: Sequence[str] = ()) -> Split:
@@ -50,46 +61,75 @@ def split_commit(commit: Commit, test_paths: Sequence[str] = ()) -> Split:
     child = LinkFreeTree(commit.after)
     before = _as_loaded(parent.files)
     after = _as_loaded(child.files)
-    globs = _test_globs(test_paths, {*before, *after})
+    globs = _test_globs(test_paths, before, after)
     is_test = matcher(globs)
     changed = changes(before, after)
     tests = [change for change in changed if is_test(change.path)]
     fix = [change for change in changed if not is_test(change.path)]
+    parts = parts_of(_sources(before, is_test), _sources(after, is_test))
     notes = list(_notes(commit, after, parent.lost_links | child.lost_links, changed))
     if not fix:
         raise _no_fix_error(commit, tests, notes)
     if not before:
         raise CodegenieError(f"The parent of {commit.sha[:12]} holds no file.", "Name a later commit.")
-    if not tests:
+    if parts.tied_tests:
+        remark = "These tests use private items that the commit adds, which a right answer need not have"
+        notes.append(f"{remark}, so they are left out: {listed(parts.tied_tests)}")
+    if not tests and not any(is_rust(change.path) for change in fix):
         notes.append("The commit changes no test, so none is hidden. --test-path says which files are tests")
-    # `protect` brings a deleted test back, so the check's command must remove it again. Hardening forbids
-    # that for a Python file, so an empty one is laid over it instead.
     deleted_tests = _deleted(tests)
-    emptied = {path: Entry.of(b"") for path in deleted_tests if path.endswith(".py")}
+    stand_ins = _stand_ins(deleted_tests, after)
     new_folders = folders(after)
     return Split(
         input=before,
-        hidden=overlay(emptied, _written(tests)),
+        hidden=overlay(stand_ins, _written(tests)),
         solution=_written(fix),
         solution_removes=_deleted(fix),
         removed_tests=tuple(
-            path for path in deleted_tests if path not in emptied and path not in new_folders
+            path for path in deleted_tests if path not in stand_ins and path not in new_folders
         ),
         protect=tuple(globs),
         notes=tuple(notes),
+        hidden_parts=parts.files,
     )
 
 
-def _test_globs(given: Sequence[str], paths: Collection[str]) -> list[str]:
-    """Return the author's globs, or else the usual ones that match something in this repository."""
-    if given:
-        return [glob.removeprefix("./") for glob in given]
-    used = []
-    for glob in TEST_PATHS:
-        matches = matcher([glob])
-        if any(matches(path) for path in paths):
-            used.append(glob)
-    return used
+def _stand_ins(deleted_tests: Sequence[str], after: Tree) -> dict[str, Entry]:
+    """Return the files to lay over those that the commit deletes, and that hardening lets no command remove.
+
+    `protect` brings every deleted test back, so the check's command must remove the others again.
+    """
+    stand_ins = {}
+    for path in deleted_tests:
+        folder, name = posixpath.split(path)
+        if name in ("pytest.ini", ".pytest.ini"):  # Even an empty one would hide the settings' new place.
+            stand_ins[path] = Entry.of(pytest_ini(after, folder).encode())
+        elif name.endswith((".py", "pytest.toml")):
+            stand_ins[path] = Entry.of(b"")
+    return stand_ins
+
+
+def _sources(tree: Tree, is_test: Callable[[str], bool]) -> dict[str, Entry]:
+    return {path: entry for path, entry in tree.items() if not is_test(path)}
+
+
+def _test_globs(given: Sequence[str], before: Tree, after: Tree) -> list[str]:
+    """Return the globs of the files that belong to the tests as a whole.
+
+    They are the author's globs, or else the usual ones that match something in this repository. The files
+    that hold only a runner's settings, and Rust's test modules, are added to either.
+    """
+    paths = {*before, *after}
+    globs = [glob.removeprefix("./") for glob in given] or _matching(TEST_PATHS, paths)
+    is_test = matcher(globs)
+    others = [path for path in paths if not is_test(path)]
+    globs += _matching([f"**/{name}" for name in _SETTINGS_FILES], others)
+    modules = rust_test_files(before) | rust_test_files(after)
+    return globs + sorted(path for path in modules if not is_test(path))
+
+
+def _matching(globs: Sequence[str], paths: Collection[str]) -> list[str]:
+    return [glob for glob in globs if any(map(matcher([glob]), paths))]
 
 
 def _written(changed: Sequence[Change]) -> dict[str, Entry]:

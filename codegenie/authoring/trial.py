@@ -1,14 +1,17 @@
 """Finding the tests that tell a commit from its parent, by running a draft case's checks on both."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+from codegenie.authoring.command import PYTHON_RUNNERS
+from codegenie.authoring.source_tests import SourceTests
 from codegenie.authoring.split import listed
 from codegenie.benches.cases import Case
 from codegenie.benches.suts import reference_fix
+from codegenie.core.case import TestsCheck
 from codegenie.core.errors import CodegenieError
-from codegenie.core.tree import Delta
+from codegenie.core.tree import Tree
 from codegenie.grading import workspace
 from codegenie.grading.checks import run_checks
 from codegenie.grading.values import CheckResult
@@ -38,6 +41,7 @@ class SortedTests:
     skipped: tuple[str, ...] = ()
     flaky: tuple[str, ...] = ()
     failing: tuple[str, ...] = ()
+    in_source: tuple[str, ...] = ()
 
     @property
     def required(self) -> tuple[str, ...]:
@@ -46,15 +50,20 @@ class SortedTests:
 
     @property
     def left_out(self) -> tuple[str, ...]:
-        """The tests that say nothing about an answer, as the reference fix does not always pass them."""
-        return self.skipped + self.flaky + self.failing
+        """The tests that an answer supplies itself, or that the reference fix does not always pass."""
+        return self.skipped + self.flaky + self.failing + self.in_source
 
 
-def sort_tests(before: Sequence[TestOutcomes], after: Sequence[TestOutcomes]) -> SortedTests:
+def sort_tests(
+    before: Sequence[TestOutcomes], after: Sequence[TestOutcomes], in_source: Collection[str] = ()
+) -> SortedTests:
     """Sort the tests by their outcomes in several runs before the fix and after it."""
     tests_by_kind = defaultdict(list)
     for test in sorted(set().union(*after)):
-        tests_by_kind[_kind_of(test, before, after)].append(test)
+        if test in in_source:
+            tests_by_kind["in_source"].append(test)
+        else:
+            tests_by_kind[_kind_of(test, before, after)].append(test)
     return SortedTests(**{kind: tuple(tests) for kind, tests in tests_by_kind.items()})
 
 
@@ -87,31 +96,42 @@ class Trial:
         self.sandbox.prepare(case.image)
         before: list[TestOutcomes] = []
         after: list[TestOutcomes] = []
+        in_source: set[str] = set()
         for repeat in range(1, repeats + 1):
             self.on_step(f"Testing the commit ({repeat} of {repeats})")
             after.append(self._test_commit(case).tests)
             self.on_step(f"Testing its parent ({repeat} of {repeats})")
             before.append(self._test_parent(case).tests)
+            if repeat == 1:
+                self.on_step("Looking for tests that live in source files")
+                in_source = self._source_tests(case, after[0])
             # More runs can only take tests out of fail_to_pass, so it is no use to go on without any.
-            _require_difference(sort_tests(before, after))
+            _require_difference(sort_tests(before, after, in_source))
         for _ in range(_MAX_CONFIRMATIONS):
-            tests = sort_tests(before, after)
+            tests = sort_tests(before, after, in_source)
             _require_difference(tests)
             self.on_step("Grading the reference fix")
             result = self._test_commit(self.case_asking_for(tests))
             if result.passed:
                 return tests
             after.append(result.tests)
-            if sort_tests(before, after) == tests:  # No further flaky test explains the failure.
+            if sort_tests(before, after, in_source) == tests:  # No further flaky test explains the failure.
                 break
         problem = "The commit does not pass a check made of its own passing tests"
         raise _check_error(problem, result, _STEADY_REMEDY)
 
+    def _source_tests(self, case: Case, tests: Collection[str]) -> set[str]:
+        (check,) = [each for each in case.spec.checks if each.name == CHECK]
+        assert isinstance(check, TestsCheck)
+        finder = SourceTests(case, _fixed(case), check.protect)
+        found = finder.by_experiment(tests, lambda other, final: self._run_checks(other, final)[CHECK].tests)
+        return found | finder.by_name(tests, python=check.runner in PYTHON_RUNNERS)
+
     def _test_parent(self, case: Case) -> CheckResult:
-        return self._run_checks(case, {})[CHECK]
+        return self._run_checks(case, case.input)[CHECK]
 
     def _test_commit(self, case: Case) -> CheckResult:
-        results = self._run_checks(case, reference_fix(case).delta)
+        results = self._run_checks(case, _fixed(case))
         for name, result in results.items():
             if name != CHECK and not result.passed:
                 remedy = "Every case gets the checks of bench.toml. Use a bench whose checks suit this code."
@@ -120,24 +140,33 @@ class Trial:
             raise _check_error("No test passes on the commit itself", results[CHECK], _SETUP_REMEDY)
         return results[CHECK]
 
-    def _run_checks(self, case: Case, delta: Delta) -> Mapping[str, CheckResult]:
-        final = workspace.apply(case.input, delta)
+    def _run_checks(self, case: Case, final: Tree) -> Mapping[str, CheckResult]:
         limits = Caps().applied_to(case.spec.limits)
         return run_checks(self.sandbox, case, limits, final, workspace.changes(case.input, final))
+
+
+def _fixed(case: Case) -> Tree:
+    return workspace.apply(case.input, reference_fix(case).delta)
 
 
 def _require_difference(tests: SortedTests) -> None:
     if tests.fail_to_pass:
         return
     facts = [f"{len(tests.pass_to_pass):,} pass on both"]
-    left_out = {"fail on the commit": tests.failing, "are skipped": tests.skipped, "are flaky": tests.flaky}
+    left_out = {
+        "fail on the commit": tests.failing,
+        "are skipped": tests.skipped,
+        "are flaky": tests.flaky,
+        "live in source files, which an answer rewrites": tests.in_source,
+    }
     for words, names in left_out.items():
         if names:
             facts.append(f"{len(names):,} {words} ({listed(names)})")
     raise CodegenieError(
         f"No test tells the commit from its parent: {'; '.join(facts)}.",
         "A case needs a test that fails before the fix and passes after it. Check that --test-cmd runs the"
-        " commit's tests, on the workspace's code and not on an installed copy.",
+        " commit's tests, on the workspace's code and not on an installed copy. --test-path says which files"
+        " are tests.",
     )
 
 

@@ -1,10 +1,11 @@
 """Loading the cases of a bench, each from its own folder."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from codegenie.benches import parts
 from codegenie.benches.validation import validate
 from codegenie.core.case import BenchCase
 from codegenie.core.digests import case_digest
@@ -16,7 +17,7 @@ from codegenie.core.errors import (
     CodegenieError,
 )
 from codegenie.core.files import read_toml
-from codegenie.core.tree import Tree, below, scan
+from codegenie.core.tree import Tree, below, overlay, scan
 from codegenie.sandbox.base import DEFAULT_IMAGE, ImageSpec
 
 MAX_CASES = 20_000
@@ -45,6 +46,16 @@ class Case:
     def id(self) -> str:
         """The case's id."""
         return self.spec.case_id
+
+    @property
+    def hidden_parts(self) -> Tree:
+        """What the tests own of the files that they share with the answer."""
+        return below(self.expected, parts.FOLDER)
+
+    def with_parts_in(self, answer: Tree) -> "Case":
+        """Return this case with more hidden files: those of `answer` that have parts, with their parts."""
+        completed = parts.completed_files(self.hidden_parts, self.input, answer)
+        return replace(self, hidden=overlay(completed, self.hidden))
 
 
 def case_folders(bench: Path) -> list[Path]:
@@ -77,7 +88,9 @@ def load_case(folder: Path) -> Case:
             f"{spec.input_path} is missing.", "Create it. Git keeps it only if it holds a file (.gitkeep)."
         )
     files = scan(folder, BenchCaseLoadError)
-    return Case.of(spec, folder, case_digest(folder, files, fields), files)
+    case = Case.of(spec, folder, case_digest(folder, files, fields), files)
+    parts.require_valid(case.hidden_parts, folder)
+    return case
 
 
 def case_spec(

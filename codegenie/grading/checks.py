@@ -39,7 +39,7 @@ def run_checks(
     command_checks = [each for each in case.spec.checks if isinstance(each, RunCheck)]
     results = judge_diffs(diff_checks, changes, sandbox.stop)
     if command_checks:
-        results |= _run_in_box(sandbox, case, limits, final, command_checks)
+        results |= _run_in_box(sandbox, case.with_parts_in(final), limits, final, command_checks)
     return {each.name: results[each.name] for each in case.spec.checks}
 
 

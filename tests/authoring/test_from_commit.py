@@ -13,7 +13,7 @@ from codegenie.benches.toml_text import as_toml
 from codegenie.core.tree import Entry, scan
 from codegenie.eval.errors import CodegenieError
 from codegenie.sandbox.base import Sandbox
-from tests.authoring.repos import NEW_TESTS, OLD_TESTS, Repo
+from tests.authoring.repos import FIXED, NEW_TESTS, OLD_TESTS, Repo
 
 # Not pytest. Each line of tests/suite is a name and a command, whose exit code 77 means skipped.
 RUNNER = """
@@ -208,3 +208,13 @@ def test_a_requirements_file_of_brackets_is_refused_in_one_pass(tmp_path):
 def test_any_text_survives_case_toml(text):
     fields = {"instruction": text, "metadata": {"flaky": [text]}, "checks": [{"expect": [text, "b"]}]}
     assert tomllib.loads(as_toml(fields).decode()) == fields
+
+
+def test_a_test_that_a_source_file_supplies_is_never_required(cli, repo, make):
+    runner = RUNNER.replace(
+        "cat tests/suite*", "{ cat tests/suite*; sed -n 's/^#> //p' calc.py; echo given true; }"
+    )
+    repo.fix({"tests/run": ""}, {"tests/suite": SUITE, "calc.py": FIXED + "#> example true\n"})
+    found = make(runner, *HOST, "--repeats", "1").lines[0]
+    assert (found["in_source"], found["pass_to_pass"]) == (["example"], ["given", "kept"])
+    assert grade(cli, *HOST, "--sut-cmd", "echo double twice > calc.py")["passed"]

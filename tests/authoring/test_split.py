@@ -176,3 +176,51 @@ def test_a_long_message_is_not_compared_with_each_line_of_a_long_fix():
     words = "Some ordinary words.\n" * 35_000
     message = f"{words}Write `value_7 = compute(7)`.\nx = {'1 + ' * 30}..."
     assert instruction_from(message, parts) == words.strip()
+
+
+def test_the_commits_test_settings_are_hidden_whatever_else_is_a_test(repo, split):
+    project = '[project]\nname = "calc"\n'
+    markers = '[tool.pytest.ini_options]\nmarkers = ["slow"]\n'
+    before = {"pyproject.toml": project, "setup.cfg": "[tool:pytest]\n", "tox.ini": "[tox]\n"}
+    repo.fix(before, {"pyproject.toml": project + markers, "setup.cfg": None, "lib/conftest.py": "a = 1"})
+    parts = split(test_paths=["tests"])
+    assert contents(parts.hidden_parts) == {"pyproject.toml": markers.encode(), "setup.cfg": b""}
+    assert "lib/conftest.py" in parts.hidden and "pyproject.toml" in parts.solution
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "pyproject.toml",
+            '[tool.pytest.ini_options]\naddopts = ["-m", "not slow"]\nmarkers = ["a", "slow"]',
+        ),
+        ("pytest.toml", '[pytest]\naddopts = ["-m", "not slow"]\nmarkers = ["a", "slow"]'),
+        ("setup.cfg", "[flake8]\n[tool:pytest]\naddopts = -m 'not slow'\nmarkers = a\n    slow\n"),
+    ],
+)
+def test_a_deleted_pytest_ini_gets_the_settings_from_their_new_place(repo, split, name, text):
+    repo.fix({"pytest.ini": "[pytest]\n"}, {"pytest.ini": None, name: text})
+    expected = b"[pytest]\naddopts = -m 'not slow'\nmarkers = a\n    slow\n"
+    assert split().hidden["pytest.ini"].read() == expected
+
+
+def test_rusts_tests_are_hidden_parts_unless_they_need_the_commits_private_items(repo, split):
+    def lib(code, *tests):
+        functions = " ".join(f"#[test] fn {test}" for test in tests)
+        return f"{code}\n#[cfg(test)] mod checks;\n#[cfg(test)] mod tests {{ {functions} }}\n"
+
+    old, new, tied = "old() { inner(); }", "new() { let helper = f(); }", "tied() { helper(); }"
+    before = {"src/lib.rs": lib("pub fn f() {} fn inner() {}", old), "src/checks.rs": "", "src/a.rs": ""}
+    after = {
+        "src/lib.rs": lib("pub fn f() {} fn inner() {} fn helper() {}", old, new, tied),
+        "src/checks.rs": "#[test] fn more() {}",
+        "src/added.rs": "#[test] fn its_own() {}",
+    }
+    repo.commit(before).commit(after)
+    parts = split()
+    assert (list(parts.hidden), list(parts.hidden_parts)) == (["src/checks.rs"], ["src/a.rs", "src/lib.rs"])
+    part = parts.hidden_parts["src/lib.rs"].read().decode()
+    assert old in part and new in part and "mod checks;" in part
+    assert tied not in part and "pub fn f" not in part
+    assert parts.notes[0].endswith("left out: tied in src/lib.rs")

@@ -165,6 +165,7 @@ def _summary(bench: Path, case: "Case", tests: "SortedTests") -> str:
     lines += _test_lines(tests.skipped, "left out as skipped")
     lines += _test_lines(tests.flaky, "left out as flaky")
     lines += _test_lines(tests.failing, "left out as failing on the commit")
+    lines += _test_lines(tests.in_source, "left out as living in source files")
     lines += ["", "The SUT is told this. Check that it states the task, and does not give the fix away:"]
     lines += [f"  | {line}" for line in case.spec.instruction.splitlines()]
     lines += ["", f"Next: {_command_for(bench, 'audit')} --cases {case.id}"]
