@@ -1,6 +1,6 @@
 """Deciding whether the tests that a runner reported are positive evidence for a check."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
 from codegenie.core.case import TestsCheck
@@ -11,16 +11,27 @@ from codegenie.grading.outcomes import FAILURES, SUITE_ITSELF, ReportedTest
 _WORDS_FOR_OUTCOME = {"error": "had an error", "failed": "failed", "skipped": "skipped or expected to fail"}
 _NAMES_SHOWN = 3
 
+IsSuts = Callable[[ReportedTest], bool]  # tells whether only the SUT wrote a test
+
+
+def none_is_suts(test: ReportedTest) -> bool:
+    """Take every test for the bench's."""
+    return False
+
 
 class Expectations:
     """What a check's `expect`, `ignore` and `only_expected` make of the tests of one run.
 
-    Tests are known by their places in `tests`.
+    A test that only the SUT wrote counts neither for the answer nor against it.
     """
 
-    def __init__(self, check: TestsCheck, tests: Sequence[ReportedTest]) -> None:
+    def __init__(
+        self, check: TestsCheck, reported: Sequence[ReportedTest], is_suts: IsSuts = none_is_suts
+    ) -> None:
+        tests = [test for test in reported if not is_suts(test)]
         self._check = check
-        self._tests = tests
+        self._reported = reported
+        self._tests = tests  # From here on, a test is known by its place in this list.
         by_own_id = naming.tests_named(check.expect, tests, naming.own_ids)
         singled_out = _places_in(by_own_id.values())
         ignored_by_entry = naming.tests_named(check.ignore, tests, naming.whole_names)
@@ -32,8 +43,11 @@ class Expectations:
     @property
     def excuses_a_failure(self) -> bool:
         """Whether a test failed that does not count, so that the command may exit with any code."""
-        failed = {place for place, test in enumerate(self._tests) if test.outcome in FAILURES}
-        return bool(failed - self._counted)
+        if not self._check.expect:  # Nothing would show that the runner went on after the failure.
+            return False
+        all_failures = sum(test.outcome in FAILURES for test in self._reported)
+        counted_failures = sum(self._tests[place].outcome in FAILURES for place in self._counted)
+        return all_failures > counted_failures
 
     def shortfall(self) -> str | None:
         """Say why the tests are not positive evidence, or return None if they are."""
@@ -43,8 +57,10 @@ class Expectations:
             if faulty:
                 summary = f"{len(faulty)} of {len(counted)} tests {words}: {self._listed(faulty)}"
                 return summary + self._note_on_ignore(faulty)
-        if not self._tests:
+        if not self._reported:
             return "the report holds no test"
+        if not self._tests:
+            return "the report holds only tests that the SUT wrote"
         missing = [entry for entry in self._check.expect if not self._expected.get(entry)]
         if missing:
             return self._explain_missing(missing)

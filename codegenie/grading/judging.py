@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from codegenie.core.case import Command, RunCheck, TestsCheck
-from codegenie.grading.expectations import Expectations
+from codegenie.grading.expectations import Expectations, IsSuts, none_is_suts
 from codegenie.grading.guard_journal import Journal, stands_on_pytest
 from codegenie.grading.outcomes import Outcomes, ReportedTest, worst
 from codegenie.grading.reading import read_outcomes
@@ -17,7 +17,7 @@ def run_command(box: Box, check: RunCheck, command: Command, env: Mapping[str, s
     return box.run(command, env, check.timeout_s)
 
 
-def judge(box: Box, check: RunCheck, ran: CommandResult) -> CheckResult:
+def judge(box: Box, check: RunCheck, ran: CommandResult, is_suts: IsSuts = none_is_suts) -> CheckResult:
     """Return the result of a check whose command has just run in the box."""
     result = CheckResult(
         passed=False,
@@ -34,12 +34,14 @@ def judge(box: Box, check: RunCheck, ran: CommandResult) -> CheckResult:
     outcomes = Outcomes()
     if isinstance(check, TestsCheck):
         outcomes = _vetted(read_outcomes(box, check, ran), journal)
-        reason = _judge_tests(check, ran, outcomes)
+        reason = _judge_tests(check, ran, outcomes, is_suts)
     else:
         reason = _judge_command(check, ran, journal)
     if check.harden:
         reason = journal.tampering or reason or journal.gap(check.command)
-    return replace(result, passed=reason is None, reason=reason, tests=outcomes.tests)
+    return replace(
+        result, passed=reason is None, reason=reason, tests=outcomes.tests, short_ids=outcomes.short_ids()
+    )
 
 
 def _judge_command(check: RunCheck, ran: CommandResult, journal: Journal) -> str | None:
@@ -51,13 +53,13 @@ def _judge_command(check: RunCheck, ran: CommandResult, journal: Journal) -> str
     return None
 
 
-def _judge_tests(check: TestsCheck, ran: CommandResult, outcomes: Outcomes) -> str | None:
+def _judge_tests(check: TestsCheck, ran: CommandResult, outcomes: Outcomes, is_suts: IsSuts) -> str | None:
     """Return why a `tests` check failed, if it did."""
     if ran.exit_code and not outcomes.reported:
         return ran.ending
     if outcomes.problem:
         return outcomes.problem
-    expectations = Expectations(check, outcomes.reported)
+    expectations = Expectations(check, outcomes.reported, is_suts)
     shortfall = expectations.shortfall()
     if ran.exit_code and not shortfall and not expectations.excuses_a_failure:
         return ran.ending

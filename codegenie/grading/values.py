@@ -37,6 +37,7 @@ class CheckResult:
     tests: Mapping[str, str] = field(default_factory=dict)
     timed_out: bool = False
     assurance: Assurance | None = None
+    short_ids: Mapping[str, str] = field(default_factory=dict)  # what a rubric gets in place of an id
 
     def as_plain(self) -> dict[str, object]:
         """Return the form that a rubric gets, and that checks.json holds."""
@@ -46,7 +47,7 @@ class CheckResult:
             "exit_code": self.exit_code,
             "stdout": self.stdout,
             "stderr": self.stderr,
-            "tests": dict(self.tests),
+            "tests": {self.short_ids.get(test, test): outcome for test, outcome in self.tests.items()},
         }
 
 
