@@ -1,29 +1,24 @@
 """Deciding whether a check's finished command passed."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
-from codegenie.core.case import Command, RunCheck, TestsCheck
+from codegenie.core.case import RunCheck, TestsCheck
 from codegenie.grading.expectations import Expectations, IsSuts, none_is_suts
 from codegenie.grading.guard_journal import Journal, stands_on_pytest
 from codegenie.grading.outcomes import Outcomes, ReportedTest, worst
-from codegenie.grading.reading import read_outcomes
+from codegenie.grading.reading import read_outcomes, shown
 from codegenie.grading.values import CheckResult
 from codegenie.sandbox.box import Box, CommandResult
 
 
-def run_command(box: Box, check: RunCheck, command: Command, env: Mapping[str, str]) -> CommandResult:
-    """Run a check's command, and keep as much of its output as the reader of its results needs."""
-    return box.run(command, env, check.timeout_s)
-
-
 def judge(box: Box, check: RunCheck, ran: CommandResult, is_suts: IsSuts = none_is_suts) -> CheckResult:
     """Return the result of a check whose command has just run in the box."""
+    kept = shown(ran)
     result = CheckResult(
         passed=False,
         exit_code=ran.exit_code,
-        stdout=ran.stdout.decode(errors="replace"),
-        stderr=ran.stderr.decode(errors="replace"),
+        stdout=kept.stdout.decode(errors="replace"),
+        stderr=kept.stderr.decode(errors="replace"),
         timed_out=ran.timed_out,
     )
     if ran.timed_out:
