@@ -210,6 +210,11 @@ class BenchReading:
         """Add what the bench shares to a case, such as its checks, hidden files and image, or raise."""
         config = require(self.config)
         spec = _merged_spec(case, config)
+        if not spec.input_from_image and not case.input and case.digest and not spec.input_path.is_dir():
+            raise BenchCaseLoadError(
+                f"{spec.input_path} is missing.",
+                "Create it. Git keeps it only if it holds a file (.gitkeep).",
+            )
         if self.has_rubric is False and not spec.checks:
             raise BenchCaseLoadError(
                 f"{case.folder / 'case.toml'} has no check, and the bench has no rubric to grade it.",

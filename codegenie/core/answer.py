@@ -15,6 +15,7 @@ from codegenie.core.tree import PLAIN_MODE, Delta, Entry, Tree
 class Artifact(StrEnum):
     """The files that an attempt may leave. Records name them, so they are part of the record's format."""
 
+    SETUP_LOG = "setup.log"
     ANSWER = "answer.json"
     SUT_STDOUT = "sut.stdout.log"
     SUT_STDERR = "sut.stderr.log"
@@ -22,6 +23,7 @@ class Artifact(StrEnum):
     DIFF = "changes.diff"
     CHECKS = "checks.json"
     CHECKS_LOG = "checks.log"
+    SUITE_LOG = "suite.log"
     RUBRIC_LOG = "rubric.log"
     RUBRIC_CONVERSATION = "rubric.conversation.jsonl"
 
@@ -66,8 +68,8 @@ class Answer:
             "exit_code": self.exit_code,
             "failure_code": self.failure_code,
             "failure_detail": self.failure_detail,
-            "workspace": _rows(self.workspace),
-            "out": _rows(self.out),
+            "workspace": entry_rows(self.workspace),
+            "out": entry_rows(self.out),
         }
         content = json.dumps(manifest, sort_keys=True).encode()
         return {
@@ -85,8 +87,8 @@ class Answer:
             exit_code=manifest["exit_code"],
             failure_code=manifest["failure_code"],
             failure_detail=manifest["failure_detail"],
-            workspace=_delta(manifest["workspace"], store, pack),
-            out=_delta(manifest["out"], store, pack),
+            workspace=read_entry_rows(manifest["workspace"], store, pack),
+            out=read_entry_rows(manifest["out"], store, pack),
             stdout=read_log(artifacts, Artifact.SUT_STDOUT),
             stderr=read_log(artifacts, Artifact.SUT_STDERR),
         )
@@ -134,7 +136,8 @@ def _kept(delta: Delta, store: Store) -> Delta:
     return kept
 
 
-def _rows(delta: Delta) -> dict[str, dict[str, Any] | None]:
+def entry_rows(delta: Delta) -> dict[str, dict[str, Any] | None]:
+    """Return a tree or a delta as plain data, which names each content by its digest."""
     rows: dict[str, dict[str, Any] | None] = dict.fromkeys(delta)
     for path, entry in delta.items():
         if entry is not None:
@@ -148,7 +151,8 @@ def _rows(delta: Delta) -> dict[str, dict[str, Any] | None]:
     return rows
 
 
-def _delta(rows: dict[str, dict[str, Any] | None], store: Store, pack: Entry | None) -> Delta:
+def read_entry_rows(rows: dict[str, dict[str, Any] | None], store: Store, pack: Entry | None = None) -> Delta:
+    """Read what `entry_rows` wrote. The contents are in the store, or in format 1's pack."""
     delta: dict[str, Entry | None] = {}
     for path, row in rows.items():
         if row is None:

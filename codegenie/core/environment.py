@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 
 DEFAULT_WORKDIR = "/repo"
 ENV_DIR = "/environment"
+SOLVE_SCRIPT = "solve.sh"  # in expected/: the reference fix as a script
 
 # The workspace is mounted over its folder, so it would hide any of these, or be hidden by it.
 _BOX_FOLDERS = ("/out", "/sut", "/task", "/tmp", "/home/sandbox", "/.codegenie", ENV_DIR)
@@ -21,12 +22,23 @@ _OUR_VARIABLES = ("ENV_DIR", "OUT_DIR", "SUT_DIR", "TASK_FILE", "WHEELHOUSE")
 _PLAIN_FOLDER = re.compile(r"(/[\w.+@-]{1,100}){1,20}")
 
 
+def is_in_image(path: str, workdir: str) -> bool:
+    """Tell whether a path plainly names a file of the image, and not one of a box or of the kernel."""
+    if not _PLAIN_FOLDER.fullmatch(path) or posixpath.normpath(path) != path:
+        return False
+    return not any(_overlap(path, taken) for taken in (*_BOX_FOLDERS, *_KERNEL_FOLDERS, workdir))
+
+
+def _overlap(one: str, other: str) -> bool:
+    return posixpath.commonpath([one, other]) in (one, other)
+
+
 def _usable_workdir(path: str) -> str:
     folder = path.removesuffix("/")
     if not _PLAIN_FOLDER.fullmatch(folder) or posixpath.normpath(folder) != folder:
         raise ValueError("write an absolute folder such as /testbed, with letters, digits and _.+@- alone")
     for taken in (*_BOX_FOLDERS, *_KERNEL_FOLDERS, *_PROGRAM_FOLDERS):
-        if posixpath.commonpath([folder, taken]) in (folder, taken):
+        if _overlap(folder, taken):
             raise ValueError(f"choose a folder that is clear of {taken}, which the container needs")
     return folder
 

@@ -8,13 +8,13 @@ from codegenie.core.answer import Answer
 from codegenie.core.case import DiffCheck, Limits, RunCheck
 from codegenie.core.store import Store
 from codegenie.core.tree import Tree, overlay
-from codegenie.grading import workspace
+from codegenie.grading import environment, workspace
 from codegenie.grading.diff import unified_diff
 from codegenie.grading.diffcheck import judge_diffs
 from codegenie.grading.guard import Guard
 from codegenie.grading.judging import judge
 from codegenie.grading.values import CheckResult, GradeJob, Results
-from codegenie.grading.workspace import Change, matcher, without_unsafe_links
+from codegenie.grading.workspace import Change, matcher
 from codegenie.sandbox.base import Sandbox, room_for
 from codegenie.sandbox.box import Box, BoxLost
 
@@ -22,7 +22,7 @@ from codegenie.sandbox.box import Box, BoxLost
 def check(sandbox: Sandbox, store: Store, job: GradeJob, answer: Answer) -> Results:
     """Compare an answer with the case's input, and run the case's checks on it unless the SUT failed."""
     started = time.monotonic()
-    final = workspace.apply(job.case.input, answer.workspace)
+    final = workspace.apply(job.case.input, answer.workspace, job.case.spec.keep)
     changes = workspace.changes(job.case.input, final)
     diff = store.keep(unified_diff(changes, sandbox.stop))
     if answer.failure_code:
@@ -46,14 +46,16 @@ def run_checks(
 def _run_in_box(
     sandbox: Sandbox, case: Case, limits: Limits, final: Tree, checks: Sequence[RunCheck]
 ) -> dict[str, CheckResult]:
-    answer = without_unsafe_links(final, case.hidden)
+    answer = workspace.for_checks(case, final)
     wheels = sandbox.wheelhouse(case.spec.wheels, case.image)
     links = {path for path, entry in answer.items() if entry.kind == "link"}
     results: dict[str, CheckResult] = {}
     guard = Guard(case, answer, wheels)
-    with sandbox.box(case.image, limits, room_for(answer, case.hidden, wheels, guard.files)) as box:
+    with environment.checks_box(
+        sandbox, case, limits, room_for(answer, case.hidden, wheels, guard.files)
+    ) as box:
         try:
-            box.put(box.places.repo, answer)
+            environment.lay_answer(box, case, answer)
             env = {"WHEELHOUSE": box.put_wheels(wheels)}
             guard.listen(box)
             for check in checks:
@@ -80,3 +82,4 @@ def _restore(box: Box, case: Case, check: RunCheck, links: set[str]) -> None:
     originals = {path: entry for path, entry in case.input.items() if is_protected(path)}
     box.put_as_new(repo, overlay(originals, case.hidden))
     box.clear(box.places.out)
+    environment.renew_env_dir(box, case)

@@ -28,7 +28,7 @@ def run_rubric(
     sandbox: Sandbox, job: GradeJob, answer: Answer, results: Results, models: Handler | None
 ) -> tuple[BenchScore, bytes]:
     """Return the rubric's score for an answer, and what the rubric printed."""
-    final = workspace.apply(job.case.input, answer.workspace)
+    final = workspace.apply(job.case.input, answer.workspace, job.case.spec.keep)
     out = workspace.apply({}, answer.out)
     harness_output = _harness_output(job.case, answer, results, final, out)
     trees = {

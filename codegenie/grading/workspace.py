@@ -3,13 +3,15 @@
 import posixpath
 import re
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
 import pathspec
 
+from codegenie.benches.cases import Case
+from codegenie.core.environment import is_in_image
 from codegenie.core.tree import Delta, Entry, Tree, folders, newest_rank, overlay
 
 # Never part of an answer. New folders that a tool marks as its own go too: see images/entry/walk.py.
@@ -17,6 +19,7 @@ DROPPED = frozenset(
     {".git", "__pycache__", ".DS_Store", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"}
     | {".tox", ".nox", ".coverage", ".eslintcache"}
 )
+_TOOL_MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg")
 _MAX_LINK_STEPS = 128
 
 
@@ -43,9 +46,12 @@ class Change:
         return "modified"
 
 
-def apply(base: Tree, delta: Delta) -> dict[str, Entry]:
-    """Return the tree that an answer describes. What it wrote is ranked after all of `base`."""
-    counted = {path: entry for path, entry in delta.items() if DROPPED.isdisjoint(path.split("/"))}
+def apply(base: Tree, delta: Delta, keep: Sequence[str] = ()) -> dict[str, Entry]:
+    """Return the tree that an answer describes. What it wrote is ranked after all of `base`.
+
+    What tools leave behind counts only at the paths in `keep`.
+    """
+    counted = {path: entry for path, entry in delta.items() if not _is_dropped(path) or is_kept(path, keep)}
     untouched = {path: entry for path, entry in base.items() if path not in counted}
     newest = newest_rank(base)
     changed = {}
@@ -61,11 +67,33 @@ def apply(base: Tree, delta: Delta) -> dict[str, Entry]:
     return overlay(untouched, changed)
 
 
+def _is_dropped(path: str) -> bool:
+    return not DROPPED.isdisjoint(path.split("/"))
+
+
+def is_kept(path: str, keep: Sequence[str]) -> bool:
+    """Tell whether a path is one of those in `keep`, or lies inside one. There "." stands for all paths."""
+    return any(kept == "." or f"{path}/".startswith(f"{kept}/") for kept in keep)
+
+
+def present(delta: Delta) -> dict[str, Entry]:
+    """Return the entries that a delta does not delete."""
+    return {path: entry for path, entry in delta.items() if entry is not None}
+
+
+def tool_folders(tree: Tree) -> set[str]:
+    """Return the folders that tools keep for themselves: caches, virtual environments and node_modules."""
+    found = {folder for folder in folders(tree) if posixpath.basename(folder) == "node_modules"}
+    found |= {posixpath.dirname(path) for path in tree if posixpath.basename(path) in _TOOL_MARKERS}
+    return found - {""}
+
+
 def changes(before: Tree, after: Tree) -> list[Change]:
-    """Compare two trees. Folders, times, and modes other than the executable bit are no change."""
+    """Compare two trees. Folders, times, modes other than the executable bit and .git are no change."""
     old = _without_folders(before)
     new = _without_folders(after)
     changed = [path for path in old.keys() | new.keys() if old.get(path) != new.get(path)]
+    changed = [path for path in changed if not _is_dropped(path)]
     return [Change(path, old.get(path), new.get(path)) for path in sorted(changed)]
 
 
@@ -93,6 +121,33 @@ def readable(tree: Tree) -> dict[str, Entry]:
     """Return a tree whose owner can read every file and enter every folder. Other bits stay."""
     needed = {"file": stat.S_IRUSR, "dir": stat.S_IRUSR | stat.S_IXUSR, "link": 0}
     return {path: replace(entry, mode=entry.mode | needed[entry.kind]) for path, entry in tree.items()}
+
+
+def for_checks(case: Case, final: Tree) -> dict[str, Entry]:
+    """Return the final workspace as the checks get it: without the SUT's unsafe links.
+
+    A link that the environment came with stays. So does one that leads from a kept path into the image, as
+    the interpreter of a virtual environment does.
+    """
+    laid = without_unsafe_links(final, case.hidden)
+    for path in final.keys() - laid.keys():
+        is_the_benchs = final[path] == case.input.get(path)
+        if is_the_benchs or (
+            is_kept(path, case.spec.keep) and _ends_in_image(path, final, case.spec.workdir)
+        ):
+            laid[path] = final[path]
+    return laid
+
+
+def _ends_in_image(path: str, tree: Tree, workdir: str) -> bool:
+    """Follow links to neighbours in one folder, such as python to python3, until one leaves it."""
+    folder, target = posixpath.split(path)
+    for _ in range(_MAX_LINK_STEPS):
+        neighbour = tree.get(posixpath.join(folder, target))
+        if "/" in target or neighbour is None or neighbour.kind != "link":
+            break
+        target = neighbour.read().decode(errors="surrogateescape")
+    return is_in_image(target, workdir)
 
 
 def without_unsafe_links(tree: Tree, hidden: Tree | None = None) -> dict[str, Entry]:

@@ -10,10 +10,12 @@ from codegenie.evidence import bounds
 from codegenie.evidence.aggregate import INTERRUPTED
 from codegenie.evidence.events import AttemptEnded, ImagesReady, RunHalted
 from codegenie.runner.attempt import AttemptRunner
+from codegenie.runner.environments import Environments
 from codegenie.runner.executor import Executor
 from codegenie.runner.ledger import Ledger
+from codegenie.runner.oracle import sut_for
 from codegenie.runner.plan import Plan
-from codegenie.sandbox.base import RUBRIC_IMAGE, ImageSpec, Sandbox
+from codegenie.sandbox.base import DEFAULT_IMAGE, RUBRIC_IMAGE, ImageSpec, Sandbox
 from codegenie.sandbox.channel import Cancelled
 
 if TYPE_CHECKING:
@@ -28,10 +30,13 @@ class Dispatch:
     The thread that finishes an attempt records it, so nothing that the listener does can hold that up.
     """
 
-    def __init__(self, plan: Plan, sandbox: Sandbox, executor: Executor, ledger: Ledger) -> None:
+    def __init__(
+        self, plan: Plan, sandbox: Sandbox, executor: Executor, environments: Environments, ledger: Ledger
+    ) -> None:
         self._plan = plan
         self._sandbox = sandbox
         self._executor = executor
+        self._environments = environments
         self._ledger = ledger
         self._service: Service | None = None
         self._halted: RunHalted | None = None
@@ -41,6 +46,7 @@ class Dispatch:
     def run(self, attempts: Sequence[AttemptRunner], concurrency: int | None) -> None:
         """Prepare what the attempts need, then finish them."""
         self._sandbox.stop.clear()
+        self._environments.forget_failures()
         with ExitStack() as stack:
             self._service = self._open_gateway()
             if self._service:
@@ -128,7 +134,10 @@ def _images_and_wheels(plan: Plan, attempts: Sequence[AttemptRunner]) -> dict[Im
     for attempt in attempts:
         case = attempt.case.job.case
         needs.setdefault(case.image, set()).update(case.spec.wheels)
-        if plan.sut.config:
-            sut_image = plan.sut.image or case.sut_image
-            needs.setdefault(sut_image, set()).update(case.spec.wheels, plan.sut.config.wheels)
+        if case.spec.git:
+            needs.setdefault(DEFAULT_IMAGE, set())
+        sut = sut_for(plan.sut, case)
+        if sut.config:
+            sut_image = sut.image or case.sut_image
+            needs.setdefault(sut_image, set()).update(case.spec.wheels, sut.config.wheels)
     return needs

@@ -21,12 +21,14 @@ from codegenie.sandbox.base import Sandbox
 if TYPE_CHECKING:
     from codegenie.gateway.access import Access
 
+DEFAULT_TIMEOUT_S = 600.0
+
 
 @dataclass(frozen=True)
 class Caps:
     """The most that the operator allows, whatever a bench asks for."""
 
-    timeout_s: float = 600.0
+    timeout_s: float | None = None  # with None, a case's own holds
     rubric_timeout_s: float = 60.0
     memory_mb: int = 8192
     cpus: float = 4.0
@@ -37,7 +39,7 @@ class Caps:
         """The limits of a case's SUT and checks. A limit that the case leaves open is set to the cap."""
         granted = {}
         for name in Limits.model_fields:
-            cap = getattr(self, name)
+            cap = getattr(self, name) or asked.timeout_s or DEFAULT_TIMEOUT_S  # only the time may lack a cap
             wanted = getattr(asked, name) or cap
             granted[name] = min(wanted, cap)
         return Limits(**granted)

@@ -20,18 +20,20 @@ from codegenie.runner.plan import Plan, PlannedCase
 from codegenie.sandbox.base import Sandbox
 
 if TYPE_CHECKING:
+    from codegenie.runner.environments import Environments
     from codegenie.runner.executor import Executor
 
 
 @dataclass(frozen=True)
 class Services:
-    """What a run works with. The executor is opened only if the cache leaves something to do."""
+    """What a run works with. The last two are opened only if the cache leaves something to do."""
 
     sandbox: Sandbox
     store: Store
     cache: Cache
     journal: Journal
     open_executor: Callable[[], "Executor"]
+    environments: Callable[[], "Environments"]
 
 
 def run_plan(
@@ -61,7 +63,8 @@ def run_plan(
         from codegenie.runner.dispatch import Dispatch
 
         with closing(services.open_executor()) as executor:
-            Dispatch(plan, services.sandbox, executor, ledger).run(unfinished, concurrency)
+            dispatch = Dispatch(plan, services.sandbox, executor, services.environments(), ledger)
+            dispatch.run(unfinished, concurrency)
     if plan.access and plan.access.settings.mode == "record":
         journal.write(CassettesRecorded(digest=plan.access.corpus_digest()))
     event("run.finished", run_id=plan.run_id, complete=is_complete(journal.events))
@@ -130,6 +133,7 @@ def _case_facts(case: PlannedCase) -> CaseFacts:
         disposition=spec.disposition,
         difficulty=spec.difficulty,
         curation_class=spec.curation_class,
+        group=spec.group,
         limits=case.job.limits,
         sources=case.sources.as_record(),
         solve_key=case.solve_key,

@@ -32,6 +32,7 @@ from codegenie.sandbox.base import Sandbox
 from codegenie.sandbox.choice import open_sandbox
 
 if TYPE_CHECKING:
+    from codegenie.runner.environments import Environments
     from codegenie.runner.executor import Executor
 
 StrPath = str | os.PathLike[str]
@@ -65,6 +66,13 @@ class Runner:
     def sandbox(self) -> Sandbox:
         """The sandbox opens on first use, so a faulty bench is reported even with no engine. Internal."""
         return open_sandbox(self._isolation, self._runtime, allow_build=self._allow_build)
+
+    @cached_property
+    def environments(self) -> "Environments":
+        """The environments of this runner's cases, which all its runs share. Internal."""
+        from codegenie.runner.environments import Environments  # a cached run does without it
+
+        return Environments(self.sandbox, self._cache)
 
     def plan(
         self,
@@ -154,9 +162,10 @@ class Runner:
 
     def close(self) -> None:
         """Let go of the engine."""
-        sandbox = vars(self).pop("sandbox", None)
-        if sandbox:
-            sandbox.close()
+        for name in ("environments", "sandbox"):
+            opened = vars(self).pop(name, None)
+            if opened:
+                opened.close()
 
     def __enter__(self) -> Self:
         return self
@@ -166,7 +175,7 @@ class Runner:
 
     def _services(self, store: Store, journal: Journal) -> Services:
         executor = partial(open_executor, self._executor_name, self.sandbox, store)
-        return Services(self.sandbox, store, self._cache, journal, executor)
+        return Services(self.sandbox, store, self._cache, journal, executor, lambda: self.environments)
 
 
 def open_executor(name: str, sandbox: Sandbox, store: Store) -> "Executor":

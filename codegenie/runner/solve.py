@@ -12,9 +12,12 @@ from codegenie.core.case import Limits
 from codegenie.core.errors import EngineError
 from codegenie.core.store import Store
 from codegenie.core.tree import Entry, Tree
+from codegenie.grading.environment import environment_of
 from codegenie.grading.workspace import DROPPED
+from codegenie.runner.visible_tests import usual_test_command
 from codegenie.sandbox.base import ImageSpec, Sandbox, room_for
 from codegenie.sandbox.box import Box, BoxLost
+from codegenie.sandbox.environment import Environment
 from codegenie.sandbox.relay import Handler
 from codegenie.sandbox.returned import TooLarge
 
@@ -30,10 +33,11 @@ class SolveJob:
     instruction: str
     wheels: tuple[str, ...]
     limits: Limits
+    environment: Environment
 
 
 def solve_job(sut: Sut, config: SutConfig, case: Case, limits: Limits) -> SolveJob:
-    """Pick what a SUT gets of a case."""
+    """Pick what a SUT gets of a case that has been set up."""
     # An agent that picks releases from $WHEELHOUSE must know which of them the checks will lack.
     own_releases = _releases(config.wheels) - _releases(case.spec.wheels)
     if own_releases:
@@ -47,6 +51,7 @@ def solve_job(sut: Sut, config: SutConfig, case: Case, limits: Limits) -> SolveJ
         instruction=case.spec.instruction,
         wheels=case.spec.wheels + config.wheels,
         limits=limits,
+        environment=environment_of(case),
     )
 
 
@@ -55,7 +60,8 @@ def solve(sandbox: Sandbox, store: Store, job: SolveJob, models: Handler | None 
     wheels = sandbox.wheelhouse(job.wheels, job.image)
     answer = Answer(exit_code=None)
     wall_clock_ms = 0
-    with sandbox.box(job.image, job.limits, room_for(job.input, job.files, wheels)) as box:
+    room = room_for(job.input, job.files, wheels)
+    with job.environment.box(sandbox, job.image, job.limits, room, _test_command(job)) as box:
         env = _lay(box, job, wheels)
         try:
             with box.serving(models) as endpoint_env:
@@ -96,17 +102,28 @@ def _releases(pins: tuple[str, ...]) -> set[str]:
     return releases
 
 
+def _test_command(job: SolveJob) -> dict[str, str]:
+    command = usual_test_command(job.input, job.environment.keys)
+    if command is None:
+        return {}
+    return {"TEST_COMMAND": command}
+
+
 def _lay(box: Box, job: SolveJob, wheels: Tree) -> dict[str, str]:
     """Lay the SUT's files and its task, and return its environment."""
     places = box.places
     try:
-        box.put(places.repo, job.input)
+        job.environment.lay_workspace(box, job.input)
+        job.environment.refresh_index(box)
+        job.environment.lay_env_dir(box)
         box.put(places.sut, job.files)
         box.put(places.task, {"instruction.md": Entry.of(job.instruction.encode())})
         wheelhouse = box.put_wheels(wheels)
         box.sync()
     except BoxLost as lost:  # the SUT has not run yet, so this cannot be its fault
-        raise EngineError(f"Could not lay the case's files: {lost}.", "Check the case's limits.") from lost
+        raise EngineError(
+            f"Could not lay the case's files: {lost}.", "Check the case's limits and its workdir."
+        ) from lost
     ours = {"SUT_DIR": places.sut, "TASK_FILE": f"{places.task}/instruction.md", "WHEELHOUSE": wheelhouse}
     return job.config.env | ours
 
@@ -128,6 +145,8 @@ def _held_to_limits(answer: Answer, limits: Limits, timed_out: bool, limit_hit: 
 
 def _with_files(answer: Answer, box: Box, store: Store, job: SolveJob) -> Answer:
     disk_bytes = job.limits.disk_mb * 2**20
-    workspace = box.collect(box.places.repo, store.keep, disk_bytes + room_for(job.input), DROPPED)
+    dropped = [*DROPPED, *(f"/{folder}" for folder in job.environment.tool_folders)]
+    room = disk_bytes + room_for(job.input)
+    workspace = box.collect(box.places.repo, store.keep, room, dropped, job.environment.keys.keep)
     out = box.collect(box.places.out, store.keep, disk_bytes, DROPPED)
     return replace(answer, workspace=workspace, out=out)

@@ -22,6 +22,7 @@ from codegenie.evidence.sources import (
     TaskSources,
     version_digest,
 )
+from codegenie.runner.oracle import sut_for
 from codegenie.sandbox.base import RUBRIC_IMAGE, ImageSpec
 
 # Gives the digest of an image's recipe, without building the image.
@@ -81,9 +82,13 @@ def rubric_sources(rubric: BenchRubric, identify: IdentifyImage) -> RubricSource
 def case_sources(case: Case, sut: Sut, identify: IdentifyImage) -> CaseSources:
     """Hash all that one case contributes to a result of this SUT."""
     task = task_sources(case, identify)
+    on_this_case = sut_for(sut, case)
     if sut.config:
         image = sut.image or case.sut_image
         task = replace(task, sut_image=identify(image))
+    elif on_this_case.config:
+        script = tree_digest(on_this_case.files)
+        task = replace(task, sut_image=identify(case.sut_image), prepared_answer=script)
     else:
         answer = sut.prepared.get(case.id, Prepared())
         task = replace(task, prepared_answer=_prepared_digest(answer))

@@ -21,15 +21,10 @@ def files_for(api: docker.APIClient, image: str) -> dict[str, Entry]:
 
     The image's own are read from a container that is never started, so none of its code runs.
     """
-    config = {"Image": image, "Entrypoint": ["/never-started"], "Labels": owners.new_labels()}
-    with engine_call(f"reading the accounts of {image}"):
-        container = api.create_container_from_config(config | {"NetworkDisabled": True})["Id"]
-        try:
-            passwd = _read(api, container, "/etc/passwd")
-            group = _read(api, container, "/etc/group")
-            mailname = _read(api, container, "/etc/mailname")
-        finally:
-            owners.remove(api, container)
+    with engine_call(f"reading the accounts of {image}"), owners.never_started(api, image) as container:
+        passwd = _read(api, container, "/etc/passwd")
+        group = _read(api, container, "/etc/group")
+        mailname = _read(api, container, "/etc/mailname")
     contents = {
         "passwd": with_our_id(passwd, f"x:{UID}:{UID}:{_NAME}:{Places.home}:/bin/sh"),
         "group": with_our_id(group, f"x:{UID}:"),

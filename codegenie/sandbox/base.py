@@ -10,7 +10,8 @@ from typing import Self
 from codegenie.core.case import Limits
 from codegenie.core.record import EngineFacts, Isolation
 from codegenie.core.tree import Tree
-from codegenie.sandbox.box import Box
+from codegenie.sandbox.box import USUAL_PLACES, Box, Places
+from codegenie.sandbox.returned import Keep
 from codegenie.sandbox.wheels import Target, Wheels
 
 # Starts the entry program from the folder given as its argument.
@@ -37,6 +38,7 @@ class Sandbox(ABC):
 
     isolation: Isolation
     facts: EngineFacts
+    layout: str  # files that name the folders of one box suit any box with the same layout
 
     def __init__(self) -> None:
         self.stop = threading.Event()  # once set, every box raises Cancelled
@@ -59,8 +61,17 @@ class Sandbox(ABC):
         """Tell which wheels an image can install. None means those of this machine."""
 
     @abstractmethod
-    def box(self, image: ImageSpec, limits: Limits, laid_bytes: int) -> AbstractContextManager[Box]:
-        """Start a new box. `laid_bytes` is room for what the host lays in it, on top of the limits."""
+    def box(
+        self, image: ImageSpec, limits: Limits, laid_bytes: int, places: Places = USUAL_PLACES
+    ) -> AbstractContextManager[Box]:
+        """Start a new box. `laid_bytes` is room for what the host lays in it, on top of the limits.
+
+        Only a container has its folders where `places` asks for them, so use those of the box.
+        """
+
+    @abstractmethod
+    def read_folder(self, image: ImageSpec, folder: str, keep: Keep, dropped: Collection[str]) -> Tree:
+        """Return what an image holds below `folder`, less the names in `dropped`. None of its code runs."""
 
     @abstractmethod
     def settle(self) -> None:

@@ -9,9 +9,19 @@ from codegenie.core.tree import MAX_FILES, Entry, Tree, newest_rank, raw
 from codegenie.sandbox.channel import STALL_S, Broken, Channel
 from codegenie.sandbox.frames import DATAGRAM_OVERHEAD_BYTES, EXIT_HEAD, MAX_JOURNAL_BYTES, FrameKind, Message
 from codegenie.sandbox.relay import Handler, Relay, endpoint_env
-from codegenie.sandbox.returned import MAX_PATH_BYTES, Delta, Keep, keep_in_memory, read_delta, read_paths
+from codegenie.sandbox.returned import (
+    MAX_PATH_BYTES,
+    Delta,
+    Keep,
+    Listing,
+    keep_in_memory,
+    read_delta,
+    read_listing,
+    read_paths,
+)
 
 KEPT_OUTPUT_BYTES = 256_000  # of each stream: half from its start, half from its end
+_NOTE_BYTES = 100  # room for the line that says how much of a stream was omitted
 GRACE_S = 20.0  # how long past its own deadline a container has to report it
 _LIMIT_UNKNOWN = "?"  # the kernel does not show the container its counters, so the engine must be asked
 _SIGNS_OF_LIMITS = {"No space left": "disk", "MemoryError": "memory", "BlockingIOError": "processes"}
@@ -27,6 +37,17 @@ class Places:
     task: str = "/task"
     tmp: str = "/tmp"
     home: str = "/home/sandbox"
+    env_dir: str = ""  # only a case with a setup has one
+    root: str = ""  # what they all lie in, if that is a folder of this box alone
+
+    @property
+    def folders(self) -> list[str]:
+        """The writable folders that this box has."""
+        every = (self.repo, self.out, self.sut, self.task, self.tmp, self.home, self.env_dir)
+        return [folder for folder in every if folder]
+
+
+USUAL_PLACES = Places()
 
 
 @dataclass(frozen=True)
@@ -48,6 +69,17 @@ class CommandResult:
         last_line = output.rpartition(b"\n")[2].strip()
         quoted = last_line[:300].decode(errors="replace")
         return f"exited with code {self.exit_code}: {quoted}".removesuffix(": ")
+
+
+@dataclass(frozen=True)
+class Capture:
+    """What is kept of a command's output. With `merged`, stderr is the same pipe as stdout."""
+
+    kept_bytes: int = KEPT_OUTPUT_BYTES
+    merged: bool = False
+
+
+USUAL_CAPTURE = Capture()
 
 
 class BoxLost(Exception):
@@ -87,8 +119,12 @@ class Box:
 
     @property
     def env(self) -> Mapping[str, str]:
-        """The variables that every command starts from. They are the image's, and none is the host's."""
+        """The variables that every command starts from: the image's and the exported, none of the host's."""
         return self._env
+
+    def export(self, variables: Mapping[str, str]) -> None:
+        """Set variables for every later command."""
+        self._env = {**self._env, **variables}
 
     def put(self, root: str, tree: Tree) -> None:
         """Lay a tree below `root`, with its modes and its order of times. Whatever is in its way goes."""
@@ -153,7 +189,12 @@ class Box:
             self._relay.close()
 
     def run(
-        self, command: str | Sequence[str], env: Mapping[str, str], timeout_s: float, cwd: str = ""
+        self,
+        command: str | Sequence[str],
+        env: Mapping[str, str],
+        timeout_s: float,
+        cwd: str = "",
+        capture: Capture = USUAL_CAPTURE,
     ) -> CommandResult:
         """Run a command, by default in the workspace. Nothing that it started is left running."""
         if isinstance(command, str):
@@ -161,26 +202,30 @@ class Box:
         full_env = {**self._env, **env}
         folder = cwd or self.places.repo
         mounts = [self.places.repo, self.places.out, self.places.tmp, self.places.home]
+        if self.places.env_dir:
+            mounts.append(self.places.env_dir)
+            full_env["PATH"] = f"{self.places.env_dir}/bin:{full_env['PATH']}"
         self.sync()  # so that laying files does not count against the deadline
         with self._explained():
-            self._channel.send(
-                Message.RUN, list(command), full_env, folder, timeout_s, KEPT_OUTPUT_BYTES, mounts
-            )
-            return self._await_result(time.monotonic() + timeout_s + GRACE_S)
+            output = (capture.kept_bytes, capture.merged)
+            self._channel.send(Message.RUN, list(command), full_env, folder, timeout_s, *output, mounts)
+            return self._await_result(time.monotonic() + timeout_s + GRACE_S, capture)
 
     def collect(
         self, root: str, keep: Keep, max_bytes: int, dropped: Iterable[str] = (), kept: Iterable[str] = ()
     ) -> Delta:
         """Fetch how `root` differs from what was laid there, and hand each file's content to `keep`.
 
-        Names in `dropped`, and new folders that a tool marks as its own, are left out, except at the paths
-        in `kept`. There "." stands for all of `root`. `Entry.written` counts from the newest entry that was
-        laid. Raises TooLarge past a limit.
+        What is in `dropped`, a name or a path that starts with a slash, is left out. So are new folders that
+        a tool marks as its own. Neither holds at the paths in `kept`, where "." stands for all of `root`.
+        `Entry.written` counts from the newest entry that was laid. Raises TooLarge past a limit.
         """
-        selection = (raw(root), _raw_names(dropped), _raw_names(kept))
-        with self._explained():
-            self._channel.send(Message.COLLECT, *selection, MAX_FILES, max_bytes, MAX_PATH_BYTES)
-            return read_delta(self._next_frame, keep, max_bytes, self._newest_ranks.get(root, 0))
+        listing = self._collect(root, keep, max_bytes, dropped, kept)
+        return listing.ranked(self._newest_ranks.get(root, 0))
+
+    def collect_all(self, root: str, keep: Keep, max_bytes: int, dropped: Iterable[str] = ()) -> Listing:
+        """Fetch every change below `root` with its real time. Only __pycache__ can be `dropped`."""
+        return self._collect(root, keep, max_bytes, dropped, ["."])
 
     def paths(self, root: str, dropped: Iterable[str] = ()) -> Iterator[str]:
         """Yield the path of every file, symlink and empty folder below `root`."""
@@ -198,6 +243,14 @@ class Box:
             return None
         return entry.read()
 
+    def _collect(
+        self, root: str, keep: Keep, max_bytes: int, dropped: Iterable[str], kept: Iterable[str]
+    ) -> Listing:
+        selection = (raw(root), _raw_names(dropped), _raw_names(kept))
+        with self._explained():
+            self._channel.send(Message.COLLECT, *selection, MAX_FILES, max_bytes, MAX_PATH_BYTES)
+            return read_listing(self._next_frame, keep, max_bytes)
+
     def _put_entry(self, root: str, path: str, entry: Entry, rank: int | None) -> None:
         with self._explained():
             chunks = entry.chunks()
@@ -207,9 +260,20 @@ class Box:
             for chunk in chunks:
                 self._channel.send(Message.MORE, chunk, flush=False)
 
-    def _await_result(self, deadline: float) -> CommandResult:
-        stdout = self._expect(FrameKind.STDOUT, deadline)
-        stderr = self._expect(FrameKind.STDERR, deadline)
+    def _await_output(self, last_kind: FrameKind, deadline: float, capture: Capture) -> bytes:
+        """Read one stream. If it does not fit in a frame, its start comes in DATA frames."""
+        output = bytearray()
+        while True:
+            kind, payload = self._next_frame(deadline)
+            output += payload
+            if kind == last_kind:
+                return bytes(output)
+            if kind != FrameKind.DATA or not payload or len(output) > capture.kept_bytes + _NOTE_BYTES:
+                raise Broken("a frame out of turn")
+
+    def _await_result(self, deadline: float, capture: Capture) -> CommandResult:
+        stdout = self._await_output(FrameKind.STDOUT, deadline, capture)
+        stderr = self._await_output(FrameKind.STDERR, deadline, capture)
         ending = self._expect(FrameKind.EXIT, deadline)
         if len(ending) < EXIT_HEAD.size:
             raise Broken("a malformed result")

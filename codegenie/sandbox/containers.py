@@ -3,7 +3,7 @@
 import secrets
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -14,13 +14,14 @@ from typing import IO, Any
 from codegenie.core.case import Limits
 from codegenie.core.errors import CodegenieError, EngineError
 from codegenie.core.log import event, warn
-from codegenie.core.tree import Entry
-from codegenie.sandbox import hardening, owners
+from codegenie.core.tree import Entry, Tree
+from codegenie.sandbox import foreign, hardening, image_files, owners
 from codegenie.sandbox.base import ImageSpec, Sandbox
-from codegenie.sandbox.box import Backing, Box, BoxLost, Places
+from codegenie.sandbox.box import USUAL_PLACES, Backing, Box, BoxLost, Places
 from codegenie.sandbox.channel import STALL_S, Broken, Cancelled, Channel, Closed, Stalled
 from codegenie.sandbox.engine import connect, engine_call
 from codegenie.sandbox.images import Image, Images
+from codegenie.sandbox.returned import Keep
 from codegenie.sandbox.wheels import Target
 
 # Our images have codegenie.eval and our programs here.
@@ -40,6 +41,7 @@ class ContainerSandbox(Sandbox):
     """Boxes on one Docker engine."""
 
     isolation = "container"
+    layout = "container"
 
     def __init__(self, runtime: str | None = None, *, allow_build: bool = False) -> None:
         super().__init__()
@@ -86,12 +88,18 @@ class ContainerSandbox(Sandbox):
     def target(self, image: ImageSpec) -> Target:
         return self.images.target(image)
 
+    def read_folder(self, image: ImageSpec, folder: str, keep: Keep, dropped: Collection[str]) -> Tree:
+        return image_files.read_folder(self.api, self.image(image).id, folder, keep, dropped, self.stop)
+
     @contextmanager
-    def box(self, image: ImageSpec, limits: Limits, laid_bytes: int) -> Iterator[Box]:
+    def box(
+        self, image: ImageSpec, limits: Limits, laid_bytes: int, places: Places = USUAL_PLACES
+    ) -> Iterator[Box]:
         built = self.image(image)
+        foreign.check_volumes(image.name, built.volumes, places)
         if self.stop.is_set():
             raise Cancelled
-        config = hardening.container_config(built, limits, laid_bytes, self.facts)
+        config = hardening.container_config(built, limits, laid_bytes, self.facts, places)
         with ExitStack() as stack:
             if not self._serves_localhost:
                 config["NetworkDisabled"] = False
@@ -104,7 +112,7 @@ class ContainerSandbox(Sandbox):
                 container = stack.enter_context(self._started(config))
             explain = partial(self._explain, container.name)
             out_of_memory = partial(self._ran_out_of_memory, container.name)
-            yield Box(container.channel, Backing(Places(), built.env, _PYTHON, explain, out_of_memory))
+            yield Box(container.channel, Backing(places, built.env, _PYTHON, explain, out_of_memory))
 
     def reap(self) -> int:
         """Remove the containers that killed runs of this user left behind, and count them."""

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from docker.utils.build import PatternMatcher
@@ -40,6 +40,17 @@ def check_settings(name: str, config: Mapping[str, Any]) -> None:
                 f"The image {name} has VOLUME {volume}, which codegenie cannot replace with a tmpfs.",
                 f"Use an image whose volumes are absolute paths outside {', '.join(_KEPT_CLEAR)}.",
             )
+
+
+def check_volumes(name: str, volumes: Iterable[str], places: Places) -> None:
+    """Raise an error if an image has a volume inside one of the folders that a case has chosen."""
+    for volume in volumes:
+        for folder in (places.repo, places.env_dir):
+            if folder and volume.startswith(f"{folder}/"):
+                raise CodegenieError(
+                    f"The image {name} has VOLUME {volume}, which would hide a part of {folder}.",
+                    "Use an image without that volume.",
+                )
 
 
 def bases(dockerfile: bytes) -> list[str]:

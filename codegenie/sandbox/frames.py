@@ -8,6 +8,7 @@ from enum import Enum
 
 HEADER = struct.Struct("!cII")  # the kind, the length of the payload, and its CRC-32
 MAX_FRAME = 2**20
+LAID_EPOCH = 1_577_836_800  # the start of 2020. A file is laid as many seconds after this as its rank says
 MAX_JOURNAL_BYTES = 32 * 2**20
 DATAGRAM_OVERHEAD_BYTES = 64  # counted for each datagram, so that empty ones fill the journal too
 # An EXIT frame holds the exit code, whether the command timed out and its milliseconds, then a limit's name.

@@ -1,23 +1,24 @@
 """Every setting that confines a container, in one place."""
 
-from dataclasses import astuple
 from typing import Any
 
 from codegenie.core.case import Limits
 from codegenie.core.record import EngineFacts
 from codegenie.sandbox.accounts import UID
-from codegenie.sandbox.box import Places
+from codegenie.sandbox.box import USUAL_PLACES, Places
 from codegenie.sandbox.images import Image
 
 MIB = 2**20
 SHM_BYTES = 64 * MIB
 
 
-def container_config(image: Image, limits: Limits, laid_bytes: int, engine: EngineFacts) -> dict[str, Any]:
+def container_config(
+    image: Image, limits: Limits, laid_bytes: int, engine: EngineFacts, places: Places = USUAL_PLACES
+) -> dict[str, Any]:
     """Write the body of the engine's create call by hand, so that the SDK adds nothing, such as proxies."""
     disk = limits.disk_mb * MIB + laid_bytes
     tmpfs = f"rw,exec,nosuid,nodev,uid={UID},gid={UID},mode=0755,size={disk}"
-    writable_folders = (*image.volumes, *astuple(Places()))
+    writable_folders = (*image.volumes, *places.folders)
     memory = limits.memory_mb * MIB + laid_bytes  # files in a tmpfs count as memory
     enforceable = {
         "memory": {"Memory": memory},

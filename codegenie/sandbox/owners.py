@@ -4,8 +4,8 @@ import hashlib
 import os
 import socket
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 
 import docker
 
@@ -28,6 +28,22 @@ def owner() -> str:
 def new_labels() -> dict[str, str]:
     """Make the labels for the containers of one sandbox."""
     return {OWNER: owner(), PROCESS: f"{os.getpid()} {time.time()}"}
+
+
+@contextmanager
+def never_started(api: docker.APIClient, image: str) -> Iterator[str]:
+    """Create a container from which an image's files can be read, and yield its id. Nothing in it runs."""
+    config = {
+        "Image": image,
+        "Entrypoint": ["/never-started"],
+        "Labels": new_labels(),
+        "NetworkDisabled": True,
+    }
+    container = api.create_container_from_config(config)["Id"]
+    try:
+        yield container
+    finally:
+        remove(api, container)
 
 
 def leftovers(api: docker.APIClient) -> list[str]:

@@ -37,11 +37,33 @@ class _Announcement:
     written_ns: int | None  # its modification time, counted from the epoch of laid files; None if not written
 
 
-def read_delta(next_frame: NextFrame, keep: Keep, max_bytes: int, newest_laid: int = 0) -> Delta:
-    """Read a listing of changed entries to its end, and hand the content of each to `keep`.
+@dataclass(frozen=True)
+class Listing:
+    """Changed entries, and when each of those that were written was: in ns from the epoch of laid files."""
 
-    `newest_laid` is the highest rank in the tree that was laid.
-    """
+    delta: Delta
+    write_times: Mapping[str, int]
+
+    def ranked(self, newest_laid: int) -> Delta:
+        """Give each written entry the rank of its time, so that an answer holds no clock value.
+
+        `newest_laid` is the highest rank in the tree that was laid.
+        """
+        ranks = _ranks(set(self.write_times.values()), newest_laid)
+        ranked = dict(self.delta)
+        for path, entry in self.delta.items():
+            if entry and path in self.write_times:
+                ranked[path] = replace(entry, written=ranks[self.write_times[path]])
+        return ranked
+
+
+def read_delta(next_frame: NextFrame, keep: Keep, max_bytes: int, newest_laid: int = 0) -> Delta:
+    """Read a listing, and return its entries with their ranks."""
+    return read_listing(next_frame, keep, max_bytes).ranked(newest_laid)
+
+
+def read_listing(next_frame: NextFrame, keep: Keep, max_bytes: int) -> Listing:
+    """Read a listing of changed entries to its end, and hand the content of each to `keep`."""
     delta: Delta = {}
     write_times: dict[str, int] = {}
     folders: set[str] = set()
@@ -65,7 +87,7 @@ def read_delta(next_frame: NextFrame, keep: Keep, max_bytes: int, newest_laid: i
         entry = delta.get(folder)
         if entry and entry.kind != "dir":
             raise Broken("an entry inside a file or a symlink")
-    return _with_write_order(delta, write_times, newest_laid)
+    return Listing(delta, write_times)
 
 
 def read_paths(next_frame: NextFrame) -> Iterator[str]:
@@ -143,16 +165,6 @@ def _add_folders_above(path: str, folders: set[str]) -> None:
         folders.add(folder)
     if len(folders) > MAX_FOLDERS:
         raise TooLarge(f"more than {MAX_FOLDERS:,} folders")
-
-
-def _with_write_order(delta: Delta, write_times: Mapping[str, int], newest_laid: int) -> Delta:
-    """Give each written entry the rank of its time, so that an answer holds no clock value."""
-    ranks = _ranks(set(write_times.values()), newest_laid)
-    ranked = dict(delta)
-    for path, entry in delta.items():
-        if entry and path in write_times:
-            ranked[path] = replace(entry, written=ranks[write_times[path]])
-    return ranked
 
 
 def _ranks(times: set[int], newest_laid: int) -> dict[int, int]:

@@ -9,11 +9,14 @@ import platform
 import socket
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
-from collections.abc import Iterator
+import venv
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import replace
+from pathlib import Path
 
 import psutil
 
@@ -21,11 +24,13 @@ from codegenie.core.case import Limits
 from codegenie.core.digests import value_digest
 from codegenie.core.errors import CodegenieError
 from codegenie.core.record import EngineFacts
+from codegenie.core.tree import Tree
 from codegenie.sandbox import recipes
 from codegenie.sandbox.assets import PACKAGE, SHIPPED
 from codegenie.sandbox.base import DEFAULT_IMAGE, ENTRY, RUBRIC_IMAGE, ImageSpec, Sandbox
-from codegenie.sandbox.box import Backing, Box, BoxLost, Places
+from codegenie.sandbox.box import USUAL_PLACES, Backing, Box, BoxLost, Places
 from codegenie.sandbox.channel import STALL_S, Broken, Cancelled, Channel, Stalled
+from codegenie.sandbox.returned import Keep
 
 _PROGRAMS = str(SHIPPED / "images")
 _PYTHON = (
@@ -43,6 +48,7 @@ class SubprocessSandbox(Sandbox):
 
     def __init__(self) -> None:
         super().__init__()
+        self.layout = f"subprocess of {sys.executable} in {os.path.realpath(tempfile.gettempdir())}"
         self.facts = EngineFacts(
             version=f"Python {platform.python_version()}",
             architecture=platform.machine(),
@@ -67,12 +73,20 @@ class SubprocessSandbox(Sandbox):
     def target(self, image: ImageSpec) -> None:
         return None
 
+    def read_folder(self, image: ImageSpec, folder: str, keep: Keep, dropped: Collection[str]) -> Tree:
+        raise CodegenieError(
+            "--isolation subprocess has no image that input_from_image could read.",
+            "Run this bench in containers.",
+        )
+
     @contextmanager
-    def box(self, image: ImageSpec, limits: Limits, laid_bytes: int) -> Iterator[Box]:
+    def box(
+        self, image: ImageSpec, limits: Limits, laid_bytes: int, places: Places = USUAL_PLACES
+    ) -> Iterator[Box]:
         if self.stop.is_set():
             raise Cancelled
         with _scratch() as scratch:
-            places = _make_places(os.path.realpath(scratch))
+            places = _make_places(os.path.realpath(scratch), places)
             env = {"PATH": f"{os.path.dirname(sys.executable)}:/usr/local/bin:/usr/bin:/bin"}
             ours, theirs = socket.socketpair()
             command = [sys.executable, *ENTRY, _PROGRAMS]
@@ -89,11 +103,27 @@ class SubprocessSandbox(Sandbox):
         """Each box has cleaned up after itself."""
 
 
-def _make_places(scratch: str) -> Places:
-    folders = {place.name: os.path.join(scratch, place.name) for place in fields(Places)}
+def _make_places(scratch: str, asked_for: Places) -> Places:
+    folders = {name: os.path.join(scratch, name) for name in ("repo", "out", "sut", "task", "tmp", "home")}
     for folder in folders.values():
         os.mkdir(folder)
-    return Places(**folders)
+    places = Places(**folders, root=scratch)
+    if not asked_for.env_dir:
+        return places
+    env_dir = Path(scratch, "environment")
+    _make_layer(env_dir)
+    return replace(places, env_dir=str(env_dir))
+
+
+def _make_layer(folder: Path) -> None:
+    """Make a virtual environment on top of our own, which a setup's `pip install` would otherwise change."""
+    venv.create(folder, symlinks=True)
+    site_packages = sysconfig.get_path("purelib", "venv", {"base": str(folder)})
+    Path(site_packages, "~codegenie.pth").write_text(sysconfig.get_path("purelib") + "\n")
+    for name in ("pip", "pytest"):
+        program = folder / "bin" / name
+        program.write_text(f'#!/bin/sh\nexec "{folder}/bin/python" -P -m {name} "$@"\n')
+        program.chmod(0o755)
 
 
 @contextmanager

@@ -31,8 +31,8 @@ class Stream:
         self.reader, self.writer = os.pipe()
         self.half = keep // 2
         self.total = 0
-        self.head = b""
-        self.tail = b""
+        self.head = bytearray()
+        self.tail = bytearray()
         readers[self.reader] = self.read
 
     def read(self) -> None:
@@ -40,7 +40,8 @@ class Stream:
         data = os.read(self.reader, 65536)
         room = self.half - len(self.head)
         self.head += data[:room]
-        self.tail = (self.tail + data[room:])[-self.half :]
+        self.tail += data[room:]
+        del self.tail[: -self.half]
         self.total += len(data)
 
     def finish(self) -> bytes:
@@ -50,27 +51,30 @@ class Stream:
         os.close(self.writer)
         omitted = self.total - len(self.head) - len(self.tail)
         if not omitted:
-            return self.head + self.tail
-        return self.head + b"\n[output truncated: %d bytes omitted]\n" % omitted + self.tail
+            return bytes(self.head + self.tail)
+        return bytes(self.head + b"\n[output truncated: %d bytes omitted]\n" % omitted + self.tail)
 
 
-def run(argv: list[str], env: dict[str, str], cwd: str, timeout: float, keep: int, mounts: list[str]) -> None:
+def run(
+    argv: list[str], env: dict[str, str], cwd: str, timeout: float, keep: int, merged: bool, mounts: list[str]
+) -> None:
     """Run a command to its end or its deadline, and report how it went."""
     folders.settle()
     stdout = Stream(keep)
     stderr = Stream(keep)
+    errors_go_to = stdout if merged else stderr
     started = time.monotonic()
     child = os.fork()
     if child == 0:
-        _become(argv, env, cwd, stdout.writer, stderr.writer)
+        _become(argv, env, cwd, stdout.writer, errors_go_to.writer)
     try:
         exit_code = _wait(child, started + timeout)
         elapsed_ms = int((time.monotonic() - started) * 1000)
     finally:
         _kill_stragglers(child)
     _drain()
-    wire.send(wire.STDOUT, stdout.finish(), flush=False)
-    wire.send(wire.STDERR, stderr.finish(), flush=False)
+    _send_output(wire.STDOUT, stdout.finish())
+    _send_output(wire.STDERR, stderr.finish())
     timed_out = exit_code is None
     ending = wire.number(exit_code or 0) + wire.number(timed_out) + wire.number(elapsed_ms)
     wire.send(wire.EXIT, ending + _limit_hit(mounts).encode())
@@ -84,6 +88,15 @@ def watch_children() -> None:
     signal.signal(signal.SIGCHLD, lambda *_: None)
     signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
     readers[reader] = lambda: os.read(reader, 4096)
+
+
+def _send_output(kind: bytes, output: bytes) -> None:
+    """Send a stream's last chunk in a frame of `kind`, after any others in DATA frames."""
+    start = 0
+    while len(output) - start > wire.CHUNK:
+        wire.send(wire.DATA, output[start : start + wire.CHUNK], flush=False)
+        start += wire.CHUNK
+    wire.send(kind, output[start:], flush=False)
 
 
 def _become(argv: list[str], env: dict[str, str], cwd: str, stdout: int, stderr: int) -> None:

@@ -27,6 +27,8 @@ class Selection:
     def __init__(self, root: bytes, dropped: frozenset[bytes], kept: frozenset[bytes]) -> None:
         self.root = root
         self._dropped = dropped
+        self._dropped_when_kept = dropped & {DROPPED_WHEN_KEPT}
+        self._dropped_folders = tuple(root + path + b"/" for path in dropped if path.startswith(b"/"))
         self._kept = [os.path.normpath(root + b"/" + path) + b"/" for path in kept]
 
     def has_dropped_name(self, path: bytes) -> bool:
@@ -35,7 +37,9 @@ class Selection:
             return False
         for kept in self._kept:
             if path.startswith(kept):
-                return DROPPED_WHEN_KEPT in path[len(kept) :].split(b"/")
+                return not self._dropped_when_kept.isdisjoint(path[len(kept) :].split(b"/"))
+        if (path + b"/").startswith(self._dropped_folders):
+            return True
         return not self._dropped.isdisjoint(path[len(self.root) :].split(b"/"))
 
     def is_kept(self, path: bytes) -> bool:

@@ -1,0 +1,139 @@
+"""Each case's environment, made once for its inputs and then kept."""
+
+import json
+import tempfile
+import threading
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from codegenie.benches.cases import Case
+from codegenie.core import versions
+from codegenie.core.answer import entry_rows, read_entry_rows
+from codegenie.core.case import Limits
+from codegenie.core.digests import value_digest
+from codegenie.core.log import event, warn
+from codegenie.core.store import Store
+from codegenie.core.tree import Entry, tree_digest
+from codegenie.grading.environment import ReadyCase, keys_of, must_be_made
+from codegenie.grading.workspace import present
+from codegenie.runner.cache import Cache
+from codegenie.runner.executor import slots
+from codegenie.runner.setup import SetupJob, make_environment
+from codegenie.sandbox.base import Sandbox
+from codegenie.sandbox.environment import Environment, SetupFailed
+
+_MANIFEST = "environment.json"
+
+
+@dataclass(frozen=True)
+class _Kept:
+    """An environment's manifest, and the store that holds its files. The trees are too large to stay open."""
+
+    manifest: Entry
+    store: Store
+
+
+class Environments:
+    """Makes environments in one sandbox. Threads may share it, and wait for one that is being made.
+
+    What it makes lasts until it is closed, and beyond that in the cache.
+    """
+
+    def __init__(self, sandbox: Sandbox, cache: Cache | None = None) -> None:
+        self._sandbox = sandbox
+        self._cache = cache or Cache(None)
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._kept: dict[str, _Kept] = {}
+        self._failures: dict[tuple[str, Limits], SetupFailed] = {}
+        self._lock = threading.Lock()
+        self._locks_by_key: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        # A cluster asks for many at once, and they are all made on this engine.
+        self._slots = threading.Semaphore(slots(sandbox.facts.cpus, sandbox.facts.memory_mb, Limits()))
+
+    def set_up(self, case: Case, limits: Limits) -> Case:
+        """Return a case with its environment, and with the workspace that its SUT starts from as `input`.
+
+        `limits` are those of the container in which `setup` runs. Raises SetupFailed, the bench's error.
+        """
+        keys = keys_of(case)
+        if not must_be_made(keys) or isinstance(case, ReadyCase):
+            return case
+        job = SetupJob(keys, case.image, case.input, case.spec.wheels, limits)
+        kept = self._once(job, case.id)
+        manifest = json.loads(kept.manifest.read())
+        environment = Environment(
+            keys,
+            env_dir=present(read_entry_rows(manifest["env_dir"], kept.store)),
+            tool_folders=tuple(manifest["tool_folders"]),
+            made_in=manifest["made_in"],
+        )
+        workspace = present(read_entry_rows(manifest["workspace"], kept.store))
+        return ReadyCase(**{**vars(case), "input": workspace, "environment": environment})
+
+    def forget_failures(self) -> None:
+        """Let the next run try again what failed in this one."""
+        self._failures.clear()
+
+    def close(self) -> None:
+        """Remove the files that only this object needed."""
+        if self._scratch:
+            self._scratch.cleanup()
+
+    def _once(self, job: SetupJob, case_id: str) -> _Kept:
+        key = self._key(job)
+        with self._lock:
+            lock = self._locks_by_key[key]
+        with lock:
+            failure = self._failures.get((key, job.limits))
+            if failure:
+                raise SetupFailed(failure.problem, failure.remedy, failure.output)
+            if key not in self._kept:
+                self._kept[key] = self._recall(key) or self._make(job, key, case_id)
+            return self._kept[key]
+
+    def _key(self, job: SetupJob) -> str:
+        """Hash all that decides an environment. `keep` and the limits do not."""
+        ingredients = [
+            job.keys.model_dump(exclude={"keep"}),
+            tree_digest(job.input),
+            sorted(path for path, entry in job.input.items() if entry.executable),
+            sorted(job.wheels),
+            self._sandbox.identify(job.image),
+        ]
+        return value_digest(["environment", versions.SOLVING, self._sandbox.layout, ingredients])
+
+    def _recall(self, key: str) -> _Kept | None:
+        hit = self._cache.get(key)
+        if hit is None:
+            return None
+        manifest = hit.artifacts[_MANIFEST]
+        return _Kept(manifest, Store(Path(str(manifest.source)).parent))
+
+    def _make(self, job: SetupJob, key: str, case_id: str) -> _Kept:
+        store = self._own_store()
+        with self._slots:
+            event("environment.started", case_id=case_id)
+            try:
+                workspace, environment = make_environment(self._sandbox, store, job)
+            except SetupFailed as failure:
+                self._failures[key, job.limits] = failure
+                warn("environment.failed", f"Case {case_id} cannot run. {failure}", case_id=case_id)
+                raise
+        workspace = store.add_all(workspace)
+        env_dir = store.add_all(environment.env_dir)
+        content = {
+            "workspace": entry_rows(workspace),
+            "env_dir": entry_rows(env_dir),
+            "tool_folders": environment.tool_folders,
+            "made_in": environment.made_in,
+        }
+        manifest = store.add(Entry.of(json.dumps(content).encode()))
+        self._cache.put(key, None, store, {_MANIFEST: manifest}, [*workspace.values(), *env_dir.values()])
+        return _Kept(manifest, store)
+
+    def _own_store(self) -> Store:
+        with self._lock:
+            if self._scratch is None:
+                self._scratch = tempfile.TemporaryDirectory(prefix="codegenie-")
+            return Store(Path(self._scratch.name))
