@@ -9,7 +9,9 @@ from codegenie.cli.remedies import Commands, word_reason, word_remedy
 from codegenie.core.errors import IncompleteReportForPromotion
 from codegenie.core.files import replacing
 from codegenie.core.record import BenchRunReport
+from codegenie.core.score import weakest
 from codegenie.core.verdict import PromotionVerdict
+from codegenie.evidence import groups
 from codegenie.evidence.chain import Chain
 from codegenie.evidence.gate import Judgement, Refusal
 from codegenie.evidence.history import History
@@ -56,7 +58,9 @@ def _worded(judgement: Judgement | Refusal, history: History, commands: Commands
     chain_head = None
     if judgement.sequence is not None:
         chain_head = history.chain_head
+    cases = judgement.cases
     return PromotionVerdict(
+        **dict(groups.merge_counts(cases)),
         task_class=judgement.task_class,
         current_tier=judgement.current_tier,
         target_tier=judgement.target_tier,
@@ -72,4 +76,7 @@ def _worded(judgement: Judgement | Refusal, history: History, commands: Commands
         passed_count=judgement.passed_count,
         execution_count=judgement.execution_count,
         notes=tuple(word_reason(note, commands) for note in judgement.notes),
+        concern_counts={code: len(case_ids) for code, case_ids in groups.by_concern(cases).items()},
+        assurance=weakest(case.assurance for case in cases),
+        by_group=groups.by_label(cases).get("group", {}),
     )

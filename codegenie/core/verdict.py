@@ -2,11 +2,16 @@
 
 from typing import Literal, NoReturn
 
+from pydantic import Field
+
 from codegenie.core.errors import PromotionMustBeHumanAuthorized
-from codegenie.core.model import Fraction, Model
+from codegenie.core.merge import ConcernCode, MergeCounts
+from codegenie.core.model import Fraction
+from codegenie.core.record import Group
+from codegenie.core.score import Assurance
 
 
-class PromotionVerdict(Model):
+class PromotionVerdict(MergeCounts):
     """Whether the evidence would carry a move to `target_tier`. A person decides.
 
     `reasons` holds every unmet condition, and last any advice to demote. `lower_bound_95` is the smaller
@@ -29,6 +34,10 @@ class PromotionVerdict(Model):
     passed_count: int = 0
     execution_count: int = 0
     notes: tuple[str, ...] = ()  # worth knowing, but no condition
+    # These and the counts of mergeable cases are shown, and are no condition either.
+    concern_counts: dict[ConcernCode, int] = Field(default_factory=dict)  # how many cases have each
+    assurance: Assurance | None = None  # the weakest of any case in the judged run
+    by_group: dict[str, Group] = Field(default_factory=dict)
 
     def apply(self) -> NoReturn:
         """Always raises: a tier changes only when a person edits the tiers file."""

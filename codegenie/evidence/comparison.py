@@ -7,8 +7,9 @@ from statistics import mean
 from typing import Literal
 
 from codegenie.core.errors import CodegenieError
-from codegenie.core.record import BenchRunReport, CaseResult
-from codegenie.evidence import paired, staleness
+from codegenie.core.merge import MergeCounts
+from codegenie.core.record import BenchRunReport, CaseResult, Group
+from codegenie.evidence import groups, paired, staleness
 from codegenie.evidence.lists import some_cases
 from codegenie.evidence.repeats import finished
 from codegenie.evidence.sources import CaseSources, NamedSources, RunSources
@@ -43,6 +44,16 @@ class Pair:
         if self.difference > 0:
             return "higher"
         return "same"
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether both runs judged the case for merging."""
+        return self.a.mergeable is not None and self.b.mergeable is not None
+
+    @property
+    def mergeable_changed(self) -> bool:
+        """Whether the case is mergeable in one run, and was found not to be in the other."""
+        return self.is_judged and self.a.mergeable != self.b.mergeable
 
 
 @dataclass(frozen=True)
@@ -84,6 +95,35 @@ class Comparison:
     def cases(self, change: Change) -> list[str]:
         """The ids of the cases that show this change."""
         return [pair.a.case_id for pair in self.pairs if pair.change == change]
+
+    def became_mergeable(self, mergeable: bool) -> list[str]:
+        """The ids of the cases that are mergeable in B and were not in A, or with False, the reverse."""
+        changed = [pair.b for pair in self.pairs if pair.mergeable_changed]
+        return [case.case_id for case in changed if case.mergeable is mergeable]
+
+    def merge_counts(self) -> tuple[MergeCounts, MergeCounts]:
+        """The counts of run A and of run B, over the cases that both judged."""
+        judged = [pair for pair in self.pairs if pair.is_judged]
+        of_a = groups.merge_counts([pair.a for pair in judged])
+        of_b = groups.merge_counts([pair.b for pair in judged])
+        return of_a, of_b
+
+    def by_group(self) -> dict[str, tuple[Group, Group]]:
+        """Each group's figures in A and in B, over the cases that both finished.
+
+        A case's group is that of B, or else that of A, so that a run from before the groups can be compared.
+        """
+        members: dict[str, list[Pair]] = {}
+        for pair in self.pairs:
+            name = pair.b.group or pair.a.group
+            if name and pair.change != "unfinished":
+                members.setdefault(name, []).append(pair)
+        figures = {}
+        for name, pairs in sorted(members.items()):
+            of_a = groups.group_of([pair.a for pair in pairs])
+            of_b = groups.group_of([pair.b for pair in pairs])
+            figures[name] = (of_a, of_b)
+        return figures
 
 
 def compare(a: BenchRunReport, b: BenchRunReport) -> Comparison:

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from codegenie.core.case import Limits
+from codegenie.core.merge import Concern
 from codegenie.core.record import BenchRunReport, CaseResult
 from codegenie.core.score import BenchScore, FailureMode
 from codegenie.evidence.sources import CaseSources
@@ -31,6 +32,7 @@ class GradedExecution:
     limits: Limits
     graded_alike: bool  # with the checks and the rubric of the judged run
     in_whole_run: bool  # that record is complete, and covered every case of its bench
+    concerns: tuple[Concern, ...] = ()
 
     @property
     def codes(self) -> set[str]:
@@ -77,6 +79,17 @@ class PooledCase:
         current_and_older = [execution.score.score for execution in self.executions]
         return min(statistics.mean(current), statistics.mean(current_and_older))
 
+    def as_result(self) -> CaseResult:
+        """The case as all its executions show it. One that was not mergeable makes the case so."""
+        concerns = list(self.result.concerns)
+        for execution in self.executions:
+            if execution.graded_alike:
+                concerns += execution.concerns
+        pooled: dict[str, object] = {"passed": self.passed, "score": self.score}
+        if concerns:
+            pooled |= {"mergeable": False, "concerns": tuple(dict.fromkeys(concerns))}
+        return self.result.model_copy(update=pooled)
+
     def blocking_codes(self) -> set[str]:
         """The codes of the case's blocking failures. A cancellation, the operator's doing, is left out."""
         modes = list(self.result.failure_modes)
@@ -110,7 +123,7 @@ def pool(judged: BenchRunReport, records: Iterable[BenchRunReport]) -> list[Pool
                 if attempt.kind != "graded" or not attempt.execution_id:
                     continue
                 grade = GradedExecution(
-                    record.sequence or 0, attempt.score, other.result.limits, graded_alike, whole_run
+                    record.sequence or 0, attempt.score, other.result.limits, graded_alike, whole_run, attempt.concerns
                 )
                 grades[case.result.case_id].setdefault(attempt.execution_id, []).append(grade)
 
@@ -179,7 +192,8 @@ def _grade_that_stands(grades: Sequence[GradedExecution]) -> GradedExecution:
         "failure_modes": tuple(dict.fromkeys(failure_modes)),
         "cost_usd": max(grade.score.cost_usd for grade in grades),
     }
-    return replace(worst, score=worst.score.model_copy(update=combined))
+    concerns = tuple(concern for grade in telling for concern in grade.concerns)
+    return replace(worst, score=worst.score.model_copy(update=combined), concerns=concerns)
 
 
 def _preferring(

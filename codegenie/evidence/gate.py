@@ -7,7 +7,7 @@ command line words when it turns a judgement into the public `PromotionVerdict`.
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from codegenie.core.record import BenchRunReport
+from codegenie.core.record import BenchRunReport, CaseResult
 from codegenie.evidence import conditions
 from codegenie.evidence.conditions import Evidence
 from codegenie.evidence.executions import GradedExecution, pool
@@ -36,6 +36,7 @@ class Judgement:
     case_count: int = 0
     passed_count: int = 0
     execution_count: int = 0
+    cases: tuple[CaseResult, ...] = ()  # each as all its executions show it
 
     @property
     def sufficient(self) -> bool:
@@ -114,6 +115,7 @@ def _weigh(evidence: Evidence, target: str) -> Judgement:
         case_count=len(evidence.cases),
         passed_count=evidence.passed_count,
         execution_count=sum(len(case.executions) for case in evidence.cases),
+        cases=tuple(case.as_result() for case in evidence.cases),
     )
 
 

@@ -75,10 +75,11 @@ def _by_value(cases: Sequence[CaseResult], label: str, values: Sequence[str]) ->
     members: dict[str | None, list[CaseResult]] = {}
     for case in cases:
         members.setdefault(getattr(case, label), []).append(case)
-    return {value: _group(members[value]) for value in values if value in members}
+    return {value: group_of(members[value]) for value in values if value in members}
 
 
-def _group(cases: Sequence[CaseResult]) -> Group:
+def group_of(cases: Sequence[CaseResult]) -> Group:
+    """Sum up some cases, of which there is at least one."""
     results = [result_of(case) for case in cases]
     return Group(
         **dict(merge_counts(cases)),

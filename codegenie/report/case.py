@@ -32,7 +32,8 @@ def print_case(chain: Chain, record: BenchRunReport, case: CaseResult) -> None:
     screen = console()
     screen.print(plain(case.case_id, "bold"), result_cell(case), f"{case.score:.2f}")
     screen.print(plain(f"Run {record.sequence}: {record.sut.name} on {record.task_class}"))
-    screen.print(f"{case.curation_class}, {case.difficulty}, {case.disposition}")
+    labels = [case.group, case.curation_class, case.difficulty, case.disposition]
+    screen.print(plain(", ".join(label for label in labels if label)))
     for attempt in case.attempts:
         if len(case.attempts) > 1:
             result = outcome(attempt)
@@ -59,6 +60,12 @@ def _grade(attempt: GradedAttempt | ErroredAttempt) -> Iterator[Text]:
     spent = descriptions.spending(attempt.input_tokens, attempt.output_tokens, score.cost_usd)
     if spent:
         yield plain(f"Model calls: {spent}")
+    for line in descriptions.quality_lines(attempt):
+        yield plain(line)
+    if attempt.concerns:
+        yield _heading("Concerns")
+    for concern in attempt.concerns:
+        yield _indented(f"{concern.code}: {concern.detail}")
     if score.failure_modes:
         yield _heading("Failure modes")
     for mode in score.failure_modes:

@@ -25,6 +25,7 @@ _CHANGE_STYLES: dict[Change, str] = {
     "higher": "green",
 }
 _RUN_FIELDS = {"sequence", "chain_head", "sut"}
+_CASE_FIELDS = {"score", "reason", "group", "mergeable", "concerns", "assurance"}
 
 
 def statement(comparison: Comparison) -> str:
@@ -58,6 +59,8 @@ def warnings(comparison: Comparison) -> Iterator[str]:
     unfinished = comparison.cases("unfinished")
     if unfinished:
         yield f"Left out, since an error or the cost cap kept a run from finishing: {some_cases(unfinished)}."
+    if bool(comparison.a.merge_judged_count) != bool(comparison.b.merge_judged_count):
+        yield "Only one of the runs was judged for merging, so that is not compared."
     if comparison.only_in_a:
         yield f"Left out, since only in A: {some_cases(comparison.only_in_a)}."
     if comparison.only_in_b:
@@ -76,6 +79,10 @@ def emit_comparison(comparison: Comparison) -> None:
     """Print a JSON line for each pair of cases, and then one for the whole comparison."""
     for pair in comparison.pairs:
         emit("pair", _pair_fields(pair))
+    by_group = {}
+    for name, (of_a, of_b) in comparison.by_group().items():
+        by_group[name] = {"a": of_a.model_dump(), "b": of_b.model_dump()}
+    merges_of_a, merges_of_b = comparison.merge_counts()
     emit(
         "comparison",
         {
@@ -85,6 +92,10 @@ def emit_comparison(comparison: Comparison) -> None:
             "regressions": comparison.cases("regression"),
             "fixes": comparison.cases("fix"),
             "unfinished": comparison.cases("unfinished"),
+            "no_longer_mergeable": comparison.became_mergeable(False),
+            "newly_mergeable": comparison.became_mergeable(True),
+            "merge_counts": {"a": merges_of_a.model_dump(), "b": merges_of_b.model_dump()},
+            "by_group": by_group,
             "only_in_a": comparison.only_in_a,
             "only_in_b": comparison.only_in_b,
             **asdict(comparison.figures),
@@ -110,7 +121,8 @@ def _pair_fields(pair: Pair) -> dict[str, object]:
 
 
 def _case_fields(case: CaseResult) -> dict[str, object]:
-    return {"result": result_of(case), "score": case.score, "reason": case.reason}
+    fields = case.model_dump(mode="json", include=_CASE_FIELDS)
+    return {"result": result_of(case), **fields}
 
 
 def print_comparison(comparison: Comparison) -> None:
@@ -121,9 +133,9 @@ def print_comparison(comparison: Comparison) -> None:
     screen = console()
     for side, run in (("A", comparison.a), ("B", comparison.b)):
         screen.print(plain(f"{side}: run {run.sequence}, {run.sut.name} on {run.task_class}", "bold"))
-    changes = _changes_table(comparison)
-    if changes.rows:
-        screen.print("", changes)
+    for rows in (_changes_table(comparison), _merges_table(comparison), _groups_table(comparison)):
+        if rows.rows:
+            screen.print("", rows)
     screen.print()
     for sentence in _figure_sentences(comparison):
         screen.print(sentence)
@@ -147,6 +159,36 @@ def _changes_table(comparison: Comparison) -> "Table":
     return rows
 
 
+def _merges_table(comparison: Comparison) -> "Table":
+    """List the cases that are mergeable in one run alone, those that are no longer so first."""
+    from codegenie.report.terminal import mergeable_cell, plain, table
+
+    rows = table("case", "mergeable in A", "in B", "concerns")
+    changed = [pair for pair in comparison.pairs if pair.mergeable_changed]
+    for pair in sorted(changed, key=lambda pair: bool(pair.b.mergeable)):
+        concerns = descriptions.concern_codes(pair.b) or descriptions.concern_codes(pair.a)
+        rows.add_row(plain(pair.a.case_id), mergeable_cell(pair.a), mergeable_cell(pair.b), concerns)
+    return rows
+
+
+def _groups_table(comparison: Comparison) -> "Table":
+    from codegenie.report.terminal import plain, table
+
+    is_judged = any(pair.is_judged for pair in comparison.pairs)
+    headings = ["passed in A", "in B"]
+    if is_judged:
+        headings += ["mergeable in A", "in B"]
+    headings += ["mean in A", "in B"]
+    rows = table("group", *headings, right=tuple(headings))
+    for name, sides in comparison.by_group().items():
+        cells = [descriptions.group_passes(side) for side in sides]
+        if is_judged:
+            cells += [descriptions.group_merges(side) for side in sides]
+        cells += [f"{side.mean_score:.2f}" for side in sides]
+        rows.add_row(plain(name), *cells)
+    return rows
+
+
 def _reason(pair: Pair) -> str:
     """Explain the case's result in run B, unless an error in run A is why the pair is unfinished."""
     if pair.change == "unfinished" and result_of(pair.a) == "error":
@@ -159,6 +201,13 @@ def _figure_sentences(comparison: Comparison) -> Iterator[str]:
     regressions = counted(len(comparison.cases("regression")), "regression")
     fixes = counted(len(comparison.cases("fix")), "fix", plural="fixes")
     yield f"{regressions} and {fixes} in {counted(figures.case_count, 'paired case')}."
+    of_a, of_b = comparison.merge_counts()
+    if of_a.merge_judged_count:
+        yield (
+            f"Mergeable: {of_a.mergeable_count:,} in A and {of_b.mergeable_count:,} in B,"
+            f" of {counted(of_a.merge_judged_count, 'case')} that both judged. Both passed and mergeable:"
+            f" {of_a.passed_and_mergeable_count:,} and {of_b.passed_and_mergeable_count:,}."
+        )
     low, high = figures.interval_95
     yield (
         f"Mean score {figures.mean_a:.2f} to {figures.mean_b:.2f}: a difference of"

@@ -5,15 +5,22 @@ They quote what a SUT, a rubric or a bench wrote. Each format must therefore esc
 
 import math
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from codegenie.core.record import BenchRunReport, CaseResult, Group
-from codegenie.evidence import repeats
+from codegenie.core.merge import ConcernCode, MergeCounts
+from codegenie.core.record import BenchRunReport, CaseResult, Group, Qualities
+from codegenie.core.score import Assurance
+from codegenie.evidence import groups, repeats
 from codegenie.evidence.bounds import MIN_CASES_FOR_BOOTSTRAP
 from codegenie.report.text import counted
 
 PRUNED = "The answers, diffs and logs of this run were pruned."
+ASSURANCE_MEANINGS: dict[Assurance, str] = {
+    "open": "the checks run with no guard against the answer",
+    "guarded": "the tests share a process with the answer, under the guard",
+    "sealed": "passing needs a test that the answer cannot reach",
+}
 _MAX_FLAKY_CASES_NAMED = 10
 _RESULTS_WORST_FIRST = ("error", "fail", "flaky", "pass")
 _DEFAULT_OUT = Path(".codegenie/eval/runs")
@@ -25,7 +32,27 @@ def summary(record: BenchRunReport) -> Iterator[str]:
     """Yield the run's figures as sentences, and then every remark that qualifies them."""
     yield _score_sentence(record)
     yield _bounds_sentence(record)
+    if record.merge_judged_count:
+        yield merge_sentence(record)
+    concerns = groups.by_concern(record.per_case)
+    if concerns:
+        yield concerns_sentence({code: len(case_ids) for code, case_ids in concerns.items()})
     yield from remarks(record)
+
+
+def merge_sentence(counts: MergeCounts) -> str:
+    """Say how many of the cases that were judged are mergeable."""
+    judged = counted(counts.merge_judged_count, "judged case")
+    return (
+        f"Mergeable: {counts.mergeable_count:,} of {judged}."
+        f" Both passed and mergeable: {counts.passed_and_mergeable_count:,}."
+    )
+
+
+def concerns_sentence(case_counts: Mapping[ConcernCode, int]) -> str:
+    """Say how many cases have each concern."""
+    parts = [f"{code} in {counted(count, 'case')}" for code, count in case_counts.items()]
+    return f"Concerns: {', '.join(parts)}."
 
 
 def _score_sentence(record: BenchRunReport) -> str:
@@ -54,6 +81,11 @@ def remarks(record: BenchRunReport) -> Iterator[str]:
         yield _flaky_sentence(record)
     if record.block_severity_failure_modes:
         yield f"Blocking failures: {', '.join(record.block_severity_failure_modes)}."
+    if record.assurance:
+        yield _assurance_sentence(record)
+    lenient_count = sum(bool(case.patch_leniency) for case in record.per_case)
+    if lenient_count:
+        yield f"{counted(lenient_count, 'patch', 'patches')} applied only with leniency."
 
     cached_count = sum(case.cached for case in record.per_case)
     if cached_count:
@@ -74,6 +106,15 @@ def remarks(record: BenchRunReport) -> Iterator[str]:
         yield f"{errored} ended in an error, which counts as 0 but is no failure of the SUT."
     if not record.complete:
         yield f"The run is incomplete: {record.incomplete_reason}"
+
+
+def _assurance_sentence(record: BenchRunReport) -> str:
+    parts = []
+    for level, meaning in ASSURANCE_MEANINGS.items():
+        count = sum(case.assurance == level for case in record.per_case)
+        if count:
+            parts.append(f"{level} in {counted(count, 'case')} ({meaning})")
+    return f"Assurance: {'; '.join(parts)}."
 
 
 def _reliability_sentence(record: BenchRunReport) -> str:
@@ -146,6 +187,32 @@ def case_reason(case: CaseResult) -> str:
     return ", ".join(distinct_codes)
 
 
+def mergeable_word(answer: Qualities) -> str:
+    """Return `yes` or `no`, or a dash for an answer that was not judged."""
+    return {True: "yes", False: "no", None: "-"}[answer.mergeable]
+
+
+def concern_codes(answer: Qualities) -> str:
+    """List the codes of an answer's concerns, each once."""
+    return ", ".join(dict.fromkeys(concern.code for concern in answer.concerns))
+
+
+def case_remark(case: CaseResult) -> str:
+    """Return why the case did not pass, and why it is not mergeable, as far as either is so."""
+    parts = [case_reason(case), concern_codes(case)]
+    return "; ".join(part for part in parts if part)
+
+
+def quality_lines(answer: Qualities) -> Iterator[str]:
+    """Yield a line for each thing that is known of an answer besides its score and its concerns."""
+    if answer.mergeable is not None:
+        yield f"Mergeable: {mergeable_word(answer)}"
+    if answer.assurance:
+        yield f"Assurance: {answer.assurance} ({ASSURANCE_MEANINGS[answer.assurance]})"
+    for leniency in answer.patch_leniency:
+        yield f"The patch took leniency: {leniency}"
+
+
 def spending(input_tokens: int, output_tokens: int, cost_usd: float) -> str:
     """Describe the tokens and the money that model calls took. The text is empty if they took none."""
     if not (input_tokens or output_tokens or cost_usd):
@@ -167,9 +234,37 @@ def group_passes(group: Group) -> str:
     return text
 
 
+def group_merges(group: MergeCounts) -> str:
+    """Say how many of a group's judged cases are mergeable, as in `3 of 5`, or give a dash."""
+    if not group.merge_judged_count:
+        return "-"
+    return f"{group.mergeable_count:,} of {group.merge_judged_count:,}"
+
+
+def group_headings(record: BenchRunReport) -> list[str]:
+    """Return the headings of the figures that `group_cells` gives."""
+    if record.merge_judged_count:
+        return ["passed", "mergeable", "mean"]
+    return ["passed", "mean"]
+
+
+def group_cells(record: BenchRunReport, group: Group) -> list[str]:
+    """Return a group's figures, for a row of a table."""
+    cells = {
+        "passed": group_passes(group),
+        "mergeable": group_merges(group),
+        "mean": f"{group.mean_score:.2f}",
+    }
+    return [cells[heading] for heading in group_headings(record)]
+
+
 def worst_first(record: BenchRunReport) -> list[CaseResult]:
     """Return the run's cases, errors first and passes last. A report that is short of room drops the last."""
-    return sorted(record.per_case, key=lambda case: _RESULTS_WORST_FIRST.index(repeats.result_of(case)))
+    return sorted(record.per_case, key=_rank)
+
+
+def _rank(case: CaseResult) -> tuple[int, bool]:
+    return _RESULTS_WORST_FIRST.index(repeats.result_of(case)), not case.concerns
 
 
 def show_command(record: BenchRunReport, case_id: str, out: Path) -> str:

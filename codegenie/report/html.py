@@ -48,6 +48,7 @@ def render_html(
         trend=trend_around(chain, record),
         failures=groups.by_code(record.per_case),
         uncoded_failure_count=sum(_failed_without_code(case) for case in record.per_case),
+        concerns=groups.by_concern(record.per_case),
         groups=groups.by_label(record.per_case),
         result_counts=Counter(repeats.result_of(case) for case in record.per_case),
         details=_render_details(templates, chain, record),
@@ -138,12 +139,13 @@ def _bytes_per_file(record: BenchRunReport) -> int:
 
 
 def _attempts_to_show(case: CaseResult) -> list[Attempt]:
-    """Choose a few of the case's repeats. The first pass, first failure and first error are among them."""
+    """Choose a few of the case's repeats. The first of each outcome, mergeable or not, comes first."""
     seen_outcomes = set()
     first_of_their_outcome = []
     others = []
     for attempt in case.attempts:
-        outcome = repeats.outcome(attempt)
+        has_concerns = attempt.kind == "graded" and bool(attempt.concerns)
+        outcome = (repeats.outcome(attempt), has_concerns)
         if outcome in seen_outcomes:
             others.append(attempt)
         else:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from codegenie.core.merge import MergeCounts
 from codegenie.core.record import BenchRunReport, CaseResult
 from codegenie.evidence.chain import Chain
 from codegenie.evidence.repeats import outcome, passes, result_of
@@ -45,8 +46,13 @@ def render_junit(chain: Chain, record: BenchRunReport) -> str:
     for case in record.per_case:
         seconds = f"{case.wall_clock_ms / 1000:.3f}"
         test = _add_element(suite, "testcase", classname=record.task_class, name=case.case_id, time=seconds)
+        _add_case_properties(test, case)
         if not case.passed:
             _add_problem(test, chain, record, case, limit)
+        if case.concerns:  # Few viewers show a test's properties, but all show its output.
+            lines = [f"{concern.code}: {concern.detail}" for concern in case.concerns]
+            text = visible("\n".join(["Not mergeable.", *lines]))
+            _add_element(test, "system-out").text = clipped(text, limit)
 
     summary = "\n".join(descriptions.summary(record))
     _add_element(suite, "system-out").text = visible(summary)
@@ -79,12 +85,39 @@ def _add_properties(suite: Element, record: BenchRunReport) -> None:
         if isinstance(value, bool):
             value = str(value).lower()
         _add_element(properties, "property", name=name, value=value)
+    if record.merge_judged_count:
+        for name in MergeCounts.model_fields:
+            _add_element(properties, "property", name=name, value=getattr(record, name))
+    if record.assurance:
+        _add_element(properties, "property", name="assurance", value=record.assurance)
+    for name, group in record.by_group.items():
+        cells = zip(descriptions.group_headings(record), descriptions.group_cells(record, group), strict=True)
+        figures = ", ".join(f"{heading} {cell}" for heading, cell in cells)
+        _add_element(properties, "property", name=f"group.{name}", value=figures)
+
+
+def _add_case_properties(test: Element, case: CaseResult) -> None:
+    """Add what is known of a case besides its result. None of it makes the test fail."""
+    values = {
+        "group": case.group,
+        "mergeable": {True: "true", False: "false", None: None}[case.mergeable],
+        "concerns": descriptions.concern_codes(case),
+        "assurance": case.assurance,
+        "patch_leniency": "; ".join(case.patch_leniency),
+    }
+    known = {name: value for name, value in values.items() if value}
+    if not known:
+        return
+    properties = _add_element(test, "properties")
+    for name, value in known.items():
+        _add_element(properties, "property", name=name, value=value)
 
 
 def _chars_per_case(record: BenchRunReport) -> int:
-    """Share the document's room among the cases that did not pass."""
+    """Share the document's room among the cases that did not pass, and those that have concerns."""
     not_passed_count = sum(result_of(case) != "pass" for case in record.per_case)
-    share = _MAX_CHARS_IN_ALL // max(1, not_passed_count)
+    concerned_count = sum(bool(case.concerns) for case in record.per_case)
+    share = _MAX_CHARS_IN_ALL // max(1, not_passed_count + concerned_count)
     return max(_MIN_CHARS_PER_CASE, min(_MAX_CHARS_PER_CASE, share))
 
 

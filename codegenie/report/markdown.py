@@ -34,7 +34,8 @@ def render_markdown(record: BenchRunReport, verdict: PromotionVerdict | str | No
         _summary_list(record),
         *_case_blocks(record),
         *_failure_blocks(record),
-        _groups_table(record),
+        *_concern_blocks(record),
+        *_group_blocks(record),
         f"Run {record.sequence}, chain head `{record.chain_head}`",
     ]
     return "\n\n".join(blocks) + "\n"
@@ -47,6 +48,9 @@ def _verdict_blocks(verdict: PromotionVerdict | str | None) -> Iterator[str]:
         yield f"**No verdict.** {_escape_with_commands(verdict)}"
         return
     yield f"**{_escape(verdict_words.headline(verdict))}**"
+    qualities = " ".join(verdict_words.qualities(verdict))
+    if qualities:
+        yield _escape(qualities)
     if verdict.reasons:
         yield "\n".join(f"1. {_escape_with_commands(reason)}" for reason in verdict.reasons)
 
@@ -58,6 +62,8 @@ def _summary_list(record: BenchRunReport) -> str:
 def _case_blocks(record: BenchRunReport) -> Iterator[str]:
     """Yield a table of the worst cases, and a sentence about the cases that did not fit."""
     headings = ["case", "result", "score"]
+    if record.merge_judged_count:
+        headings.append("mergeable")
     if record.gateway_mode:
         headings += ["tokens", "cost"]
     headings.append("why")
@@ -77,10 +83,28 @@ def _case_row(record: BenchRunReport, case: CaseResult) -> list[str]:
     if not case.passed:
         result = f"**{result}**"
     row = [_code(case.case_id), result, f"{case.score:.2f}"]
+    if record.merge_judged_count:
+        row.append(_mergeable_cell(case))
     if record.gateway_mode:
         row += descriptions.spending_cells(case)
     row.append(_code(descriptions.case_reason(case)))
     return row
+
+
+def _mergeable_cell(case: CaseResult) -> str:
+    word = descriptions.mergeable_word(case)
+    if case.mergeable is False:
+        return f"**{word}**"
+    return word
+
+
+def _concern_blocks(record: BenchRunReport) -> Iterator[str]:
+    """Yield a table of the concerns. Those of the cases that passed come first, as nothing else flags them."""
+    rows = []
+    for case in sorted(record.per_case, key=lambda case: not case.passed):
+        for concern in case.concerns:
+            rows.append([_code(case.case_id), _code(concern.code), _code(concern.detail)])
+    yield from _capped_table(["case", "concern", "detail"], rows, "more concern")
 
 
 def _failure_blocks(record: BenchRunReport) -> Iterator[str]:
@@ -91,13 +115,29 @@ def _failure_blocks(record: BenchRunReport) -> Iterator[str]:
         yield _table(["failure code", "severity", "cases"], rows)
 
 
-def _groups_table(record: BenchRunReport) -> str:
+def _group_blocks(record: BenchRunReport) -> Iterator[str]:
+    """Yield a table of the groups, if the cases have any, and a table of the other labels."""
+    figures = descriptions.group_headings(record)
+    labels = by_label(record.per_case)
     rows = []
-    for label, groups_by_value in by_label(record.per_case).items():
+    for name, group in labels.pop("group", {}).items():
+        rows.append([_code(name), *descriptions.group_cells(record, group)])
+    yield from _capped_table(["group", *figures], rows, "more group")
+
+    rows = []
+    for label, groups_by_value in labels.items():
         heading = label.replace("_", " ")
         for value, group in groups_by_value.items():
-            rows.append([heading, value, descriptions.group_passes(group), f"{group.mean_score:.2f}"])
-    return _table(["by", "group", "passed", "mean"], rows)
+            rows.append([heading, value, *descriptions.group_cells(record, group)])
+    yield _table(["by", "value", *figures], rows)
+
+
+def _capped_table(headings: Sequence[str], rows: Sequence[Sequence[str]], noun: str) -> Iterator[str]:
+    """Yield a table of the first rows, if there are any, and a sentence that counts the rest."""
+    if rows:
+        yield _table(headings, rows[:MAX_ROWS])
+    if len(rows) > MAX_ROWS:
+        yield f"And {counted(len(rows) - MAX_ROWS, noun)}."
 
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -24,6 +24,7 @@ from codegenie.report import descriptions
 from codegenie.report.text import visible
 
 RESULT_STYLES = {"pass": "green", "fail": "red", "flaky": "yellow", "error": "magenta"}
+_MERGEABLE_STYLES = {True: "green", False: "yellow", None: "dim"}
 
 
 def console() -> Console:
@@ -53,6 +54,11 @@ def table(*headings: str, right: tuple[str, ...] = ()) -> Table:
 def result_cell(case: CaseResult) -> Text:
     """Return the case's result, in that result's colour."""
     return Text(descriptions.case_result(case), RESULT_STYLES[result_of(case)])
+
+
+def mergeable_cell(case: CaseResult) -> Text:
+    """Return whether the case is mergeable, in a colour that says the same."""
+    return Text(descriptions.mergeable_word(case), _MERGEABLE_STYLES[case.mergeable])
 
 
 @contextmanager
@@ -105,14 +111,19 @@ def _cases_table(record: BenchRunReport) -> Table:
     number_headings: tuple[str, ...] = ("score", "time")
     if record.gateway_mode:
         number_headings += ("tokens", "cost")
-    cases = table("case", "result", *number_headings, "why", right=number_headings)
+    result_headings = ["result"]
+    if record.merge_judged_count:
+        result_headings.append("mergeable")
+    cases = table("case", *result_headings, *number_headings, "why", right=number_headings)
     cases.columns[0].no_wrap = True
     for case in record.per_case:
         numbers = [f"{case.score:.2f}", _time_cell(case)]
         if record.gateway_mode:
             numbers += descriptions.spending_cells(case)
-        reason = plain(descriptions.case_reason(case))
-        cases.add_row(plain(case.case_id), result_cell(case), *numbers, reason)
+        results = [result_cell(case)]
+        if record.merge_judged_count:
+            results.append(mergeable_cell(case))
+        cases.add_row(plain(case.case_id), *results, *numbers, plain(descriptions.case_remark(case)))
     return cases
 
 
@@ -123,10 +134,11 @@ def _time_cell(case: CaseResult) -> str:
 
 
 def _groups_table(record: BenchRunReport) -> Table:
-    groups = table("by", "group", "passed", "mean", right=("passed", "mean"))
+    figures = tuple(descriptions.group_headings(record))
+    groups = table("by", "value", *figures, right=figures)
     for label, groups_by_value in by_label(record.per_case).items():
         heading = label.replace("_", " ")
         for value, group in groups_by_value.items():
-            groups.add_row(heading, value, descriptions.group_passes(group), f"{group.mean_score:.2f}")
+            groups.add_row(heading, plain(value), *descriptions.group_cells(record, group))
             heading = ""  # Only a label's first row names it.
     return groups

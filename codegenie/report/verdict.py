@@ -6,6 +6,8 @@ from typing import Literal
 
 from codegenie.benches.lint import LintFinding
 from codegenie.core.verdict import PromotionVerdict
+from codegenie.evidence.lists import listed
+from codegenie.report import descriptions
 from codegenie.report.text import counted
 
 # The values of `evidence` in a `lint` line.
@@ -18,6 +20,7 @@ _EVIDENCE_CLAUSES = {
     "none": "no run yet",
     "tampered": "the chain does not verify",
 }
+_MAX_GROUPS_NAMED = 20
 _SEVERITY_STYLES = {"error": "red", "warning": "yellow"}
 
 
@@ -32,7 +35,7 @@ def headline(verdict: PromotionVerdict) -> str:
 
 
 def figures(verdict: PromotionVerdict) -> Iterator[str]:
-    """Say what the verdict rests on, in a line for the judged run and a line for the tiers."""
+    """Say what the verdict rests on, in a line for the judged run, one for the tiers, and any others."""
     if verdict.sequence is not None:
         threshold = "none"
         if verdict.threshold_at_target is not None:
@@ -45,6 +48,20 @@ def figures(verdict: PromotionVerdict) -> Iterator[str]:
     current = verdict.current_tier or "none"
     supported = verdict.supported_tier or "none"
     yield f"Current tier: {current}. Highest that the evidence supports: {supported}."
+    yield from qualities(verdict)
+
+
+def qualities(verdict: PromotionVerdict) -> Iterator[str]:
+    """Say what else the executions show, although the verdict does not depend on it."""
+    if verdict.merge_judged_count:
+        yield descriptions.merge_sentence(verdict)
+    if verdict.concern_counts:
+        yield descriptions.concerns_sentence(verdict.concern_counts)
+    if verdict.assurance:
+        yield f"Weakest assurance: {verdict.assurance}."
+    if verdict.by_group:
+        groups = [f"{name} {descriptions.group_passes(group)}" for name, group in verdict.by_group.items()]
+        yield f"Passed by group: {listed(groups, most=_MAX_GROUPS_NAMED)}."
 
 
 def print_verdict(verdict: PromotionVerdict, path: Path) -> None:

@@ -1,7 +1,7 @@
 """`tests_removed` and `tests_weakened`: what became of the tests that the input had."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from rapidfuzz import fuzz
@@ -10,6 +10,9 @@ from codegenie.grading.merge import languages, paths
 from codegenie.grading.merge.edits import Edit, Edits, share_kept, words_of
 from codegenie.grading.merge.objections import Objection
 from codegenie.grading.merge.outline import FoundTest, outline_of
+
+ASSERTIONS_REMOVED = "assertions were removed"
+ASSERTIONS_LOOSENED = "assertions were loosened"
 
 # The search for rewritten tests compares each lost test with each new one, and stops after so many words.
 _MAX_WORDS_COMPARED = 20_000_000
@@ -38,6 +41,11 @@ class ChangedTests:
         deleted = {change.path for change in self._edits.changes if change.after is None}
         return deleted | (self.before.keys() - self.after.keys())
 
+    def revised_ids(self) -> set[str]:
+        """Return the ids of the tests that no longer assert all that they did."""
+        staying = self.before.keys() & self.after.keys()
+        return {key for key in staying if set(self.before[key].assertions) - set(self.after[key].assertions)}
+
     def names_lost_or_skipped(self) -> tuple[str, ...]:
         """Return the names of the old tests that are no longer where they were, or have a new skip."""
         names = set()
@@ -56,7 +64,9 @@ class ChangedTests:
         for test in self.before.values():
             heir = self._same_test(test)
             if heir and len(heir.assertions) < len(test.assertions) and self._lost_an_assertion(test, heir):
-                yield Objection("tests_weakened", "assertions were removed", test.id)
+                yield Objection("tests_weakened", ASSERTIONS_REMOVED, test.id)
+            elif heir and _was_loosened(test, heir):
+                yield Objection("tests_weakened", ASSERTIONS_LOOSENED, test.id)
             heir = heir or self._rewritten(test)
             if heir is None and not test.words & self._removed_names:
                 yield Objection("tests_removed", "tests are gone", test.id)
@@ -179,9 +189,23 @@ class ChangedTests:
         remaining: set[str] = set()
         for edit in self._edits.files:
             if languages.language_of(edit.path) and not paths.is_of_tests(edit.path):
-                defined.update(languages.DEFINITION.findall(edit.removed_text))
+                product = edit.old_text.partition("#[cfg(test)]")[0]  # Rust's tests follow the code.
+                defined.update(languages.DEFINITION.findall(product))
                 remaining |= words_of(edit.new_text)
         return frozenset(name for name in defined - remaining if len(name) >= _SHORTEST_TELLING_NAME)
+
+
+def _was_loosened(old: FoundTest, heir: FoundTest) -> bool:
+    """Whether an assertion of an exact value gave way to a vaguer one."""
+    gone = set(old.assertions) - set(heir.assertions)
+    new = set(heir.assertions) - set(old.assertions)
+    has_more_vague = len(new) - _count_exact(new) > len(gone) - _count_exact(gone)
+    has_fewer_exact = _count_exact(heir.assertions) < _count_exact(old.assertions)
+    return has_more_vague and has_fewer_exact and len(new) <= len(gone)
+
+
+def _count_exact(assertions: Iterable[str]) -> int:
+    return sum(bool(languages.EXACT.search(assertion)) for assertion in assertions)
 
 
 def _bare(name: str) -> str:

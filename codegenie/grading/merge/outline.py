@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Literal
 
 from codegenie.grading.merge import languages, paths
@@ -213,7 +214,7 @@ def _found_test(path: str, full_name: str, block: _Block, *, has_focus: bool) ->
 
 def _assertions(test: _Block) -> Iterator[str]:
     """Yield each line that asserts something which could be false, up to a `return` that ends the test."""
-    for line in [test.head, *test.body]:
+    for line in [test.head, *_armed(test.body)]:
         code = line.code
         if line is test.head:
             code = code.replace(test.name, "", 1)
@@ -221,6 +222,24 @@ def _assertions(test: _Block) -> Iterator[str]:
             return
         if languages.ASSERTION.search(code) and not languages.ALWAYS_TRUE.search(code):
             yield line.text
+
+
+def _armed(body: list[_Line]) -> list[_Line]:
+    """Leave out the blocks that cannot fail a test, since they never run or their failure is swallowed."""
+    armed: list[_Line] = []
+    disarmed_by = None
+    for line, next_line in zip_longest(body, body[1:]):
+        if disarmed_by and line.indent > disarmed_by.indent:
+            continue
+        disarmed_by = None
+        if languages.DISARMS_ITS_BLOCK.match(line.code):
+            disarmed_by = line
+        does_nothing = line.code.endswith("pass") or (next_line is not None and next_line.code == "pass")
+        if does_nothing and languages.SWALLOWS_FAILURES.fullmatch(line.code):
+            while armed and armed[-1].indent > line.indent:
+                armed.pop()
+        armed.append(line)
+    return armed
 
 
 def _is_collected(path: str, test: _Block) -> bool:

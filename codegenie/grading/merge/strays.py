@@ -115,8 +115,10 @@ class Strays:
 
     def _looks_like_scratch(self, path: str) -> bool:
         suffix = paths.suffix_of(path)
-        if paths.is_upkeep(path) or self._holds_tests(path) or suffix not in _SCRIPTS | _NOTES | _DATA:
+        if paths.is_upkeep(path) or suffix not in _SCRIPTS | _NOTES | _DATA:
             return False
+        if self._holds_tests(path):
+            return not paths.folder_of(path) and self._keeps_tests_in_folders(suffix)
         if not paths.folder_of(path):
             return suffix not in _DATA or not self._is_ignored(path)
         if paths.is_of_tests(path) and (suffix not in _SCRIPTS or path.count("/") > 1):
@@ -124,6 +126,18 @@ class Strays:
         new_folders = [folder for folder in parents(path) if folder not in self._old_folders][:5]
         names = " ".join(paths.name_of(each) for each in [path, *new_folders])
         return not _SCRATCH_WORDS.isdisjoint(_NAME_PART.findall(names.lower()))
+
+    def _keeps_tests_in_folders(self, suffix: str) -> bool:
+        """Whether the input has tests of some language, and none of them at its root."""
+        test_folders = self._test_folders_by_suffix.get(suffix)
+        return test_folders is not None and "" not in test_folders
+
+    @cached_property
+    def _test_folders_by_suffix(self) -> dict[str, set[str]]:
+        by_suffix: dict[str, set[str]] = {}
+        for path in filter(paths.has_test_name, self._edits.before):
+            by_suffix.setdefault(paths.suffix_of(path), set()).add(paths.folder_of(path))
+        return by_suffix
 
     def _not_referred_to(self, suspects: list[str]) -> list[str]:
         """Keep the files that no other file names or imports. One suspect does not vouch for another."""

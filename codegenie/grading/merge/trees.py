@@ -9,7 +9,7 @@ from codegenie.core.tree import Tree, overlay
 from codegenie.grading.merge import harness, paths, scope, selection
 from codegenie.grading.merge.edits import Edits
 from codegenie.grading.merge.objections import Objection
-from codegenie.grading.merge.old_tests import ChangedTests
+from codegenie.grading.merge.old_tests import ASSERTIONS_LOOSENED, ASSERTIONS_REMOVED, ChangedTests
 from codegenie.grading.merge.strays import Strays
 
 
@@ -54,6 +54,9 @@ class Submission:
         if not found:
             return found
         found -= reference._own_objections(self._secret_names)
+        for test in reference._tests.revised_ids():  # The fix changes what these must assert.
+            found.discard(Objection("tests_weakened", ASSERTIONS_REMOVED, test))
+            found.discard(Objection("tests_weakened", ASSERTIONS_LOOSENED, test))
         free_to_go = reference._tests.lost_ids()
         return {objection for objection in found if objection.subject not in free_to_go}
 
