@@ -123,7 +123,12 @@ def pool(judged: BenchRunReport, records: Iterable[BenchRunReport]) -> list[Pool
                 if attempt.kind != "graded" or not attempt.execution_id:
                     continue
                 grade = GradedExecution(
-                    record.sequence or 0, attempt.score, other.result.limits, graded_alike, whole_run, attempt.concerns
+                    record.sequence or 0,
+                    attempt.score,
+                    other.result.limits,
+                    graded_alike,
+                    whole_run,
+                    attempt.concerns,
                 )
                 grades[case.result.case_id].setdefault(attempt.execution_id, []).append(grade)
 

@@ -99,7 +99,7 @@ def _mergeable_cell(case: CaseResult) -> str:
 
 
 def _concern_blocks(record: BenchRunReport) -> Iterator[str]:
-    """Yield a table of the concerns. Those of the cases that passed come first, as nothing else flags them."""
+    """Yield a table of the concerns. Those of the cases that passed come first."""
     rows = []
     for case in sorted(record.per_case, key=lambda case: not case.passed):
         for concern in case.concerns:

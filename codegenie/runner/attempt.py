@@ -219,8 +219,18 @@ class AttemptRunner:
 
     def _graded(self, execution: Execution, grade: Grade, *, cached: bool) -> AttemptEnded:
         total_ms = execution.wall_clock_ms + grade.score.wall_clock_ms
-        timed = replace(grade, score=grade.score.model_copy(update={"wall_clock_ms": total_ms}))
-        return self._scored(timed, execution.id, cached=cached)
+        score = grade.score.model_copy(update={"wall_clock_ms": total_ms})
+        qualities = grade.qualities.model_copy(update={"patch_leniency": self._patch_leniency()})
+        return self._scored(replace(grade, score=score, qualities=qualities), execution.id, cached=cached)
+
+    def _patch_leniency(self) -> tuple[str, ...]:
+        """Return what it took to apply a patch. No cache holds that, as two patches can give one answer."""
+        if self._plan.stored is None:
+            return self._plan.sut.prepared.get(self._case_id, Prepared()).leniency
+        stored = self._plan.stored.attempts[self._case_id, self._repeat]
+        if stored.kind == "errored":
+            return ()
+        return stored.patch_leniency
 
     def _scored(self, grade: Grade, execution_id: str | None, *, cached: bool) -> AttemptEnded:
         attempt = GradedAttempt(

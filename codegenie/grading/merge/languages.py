@@ -129,8 +129,12 @@ ALWAYS_TRUE = re.compile(
     r"\bassert\w{0,10}+!?[ (](?:[Tt]rue|1)(?:[),;]|$| or )|(?:\bor True|\|\| true)\b|\bexpect\(true\)"
 )
 # An assertion of one exact value says more than one of truth, of a type or of a range.
-EXACT = re.compile(r"==|(?<![Nn]ot)(?<![rs])Equal|\.equal|\.eql\b|_eq\b|_EQ\b|\.toBe\(| is (?!not )|\bt\.is\(")
-DISARMS_ITS_BLOCK = re.compile(r"(?:if|while) \(?(?:[Ff]alse|0)\)? ?[:{]|with (?:\w++\.)?suppress\((?:Assert|Exc)")
+EXACT = re.compile(
+    r"==|(?<![Nn]ot)(?<![rs])Equal|\.equal|\.eql\b|_eq\b|_EQ\b|\.toBe\(| is (?!not )|\bt\.is\("
+)
+DISARMS_ITS_BLOCK = re.compile(
+    r"(?:if|while) \(?(?:[Ff]alse|0)\)? ?[:{]|with (?:\w++\.)?suppress\((?:Assert|Exc)"
+)
 SWALLOWS_FAILURES = re.compile(r"except(?: \(?(?:AssertionError|Exception|BaseException)\)?)?: ?(?:pass)?")
 # These run before every test around them, so a skip in one of them is a skip of all.
 SET_UP = re.compile(r"autouse ?= ?True|\bdef (?:setUp|setup|pytest_runtest_setup)|@Before|func TestMain")

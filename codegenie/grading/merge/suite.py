@@ -4,41 +4,20 @@ A fault is the answer's only if the input and the reference fix are both free of
 only when there is something to excuse.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from codegenie.core.case import Check, RunCheck, TestsCheck
+from codegenie.core.case import RunCheck, TestsCheck
 from codegenie.core.tree import Tree
 from codegenie.grading.merge.objections import Objection
 from codegenie.grading.merge.trees import Submission
+from codegenie.grading.outcomes import FAILURES, OUTCOMES
 from codegenie.grading.values import CheckResult
 
-_FAILING = ("failed", "error")
-
-
-def as_submitted(checks: Sequence[Check]) -> tuple[RunCheck, ...]:
-    """Return the checks up to the suite's last, less all that shields them from the answer.
-
-    An earlier check stays even if it is no part of the suite, since it may build what the suite needs.
-    """
-    with_command = [check for check in checks if isinstance(check, RunCheck)]
-    if not with_command:
-        return ()
-    count = with_command.index(_suite_checks(checks)[-1]) + 1
-    unshielded = {"harden": False, "protect": (), "expect": (), "ignore": ()}
-    plain = []
-    for check in with_command[:count]:
-        own_keys = unshielded.keys() & type(check).model_fields.keys()
-        plain.append(check.model_copy(update={key: unshielded[key] for key in own_keys}))
-    return tuple(plain)
-
-
-def _suite_checks(checks: Sequence[Check]) -> Sequence[RunCheck]:
-    """The suite is a case's `tests` checks, or in a case that has none, its `command` checks."""
-    of_tests = [check for check in checks if isinstance(check, TestsCheck)]
-    return of_tests or [check for check in checks if isinstance(check, RunCheck)]
+_TWIN_NUMBER = re.compile(r" #\d{1,9}$")
 
 
 @dataclass(frozen=True)
@@ -68,7 +47,7 @@ class SuiteRun:
     @cached_property
     def inputs_by_function(self) -> Counter[str]:
         """How many tests of each name were reported. A test with parameters counts once for each."""
-        return Counter(_function_of(test) for test in self.tests("passed", "skipped", *_FAILING))
+        return Counter(_function_of(test) for test in self.tests(*OUTCOMES))
 
 
 class SuiteTrial:
@@ -76,12 +55,12 @@ class SuiteTrial:
 
     def __init__(
         self,
-        checks: Sequence[Check],
+        checks: Sequence[RunCheck],
         submission: Submission,
         run_suite: Callable[[Tree], Mapping[str, CheckResult]],
     ) -> None:
         self.timed_out = False  # in any of the runs so far
-        self._checks = _suite_checks(checks)
+        self._checks = checks
         self._submission = submission
         self._run_suite = run_suite
 
@@ -119,7 +98,7 @@ class SuiteTrial:
     def _newly_skipped(self) -> Iterator[Objection]:
         skipped = self._of_answer.tests("skipped")
         if skipped:
-            skipped &= self._of_input.tests("passed", *_FAILING)
+            skipped &= self._of_input.tests("passed", *FAILURES)
         if skipped:
             skipped -= self._of_reference.tests("skipped")
         for test in skipped:
@@ -165,7 +144,7 @@ class SuiteTrial:
 
 
 def _faults(check: RunCheck, result: CheckResult) -> Iterator[Objection]:
-    failing = {test for test, outcome in result.tests.items() if outcome in _FAILING}
+    failing = {test for test, outcome in result.tests.items() if outcome in FAILURES}
     if result.timed_out:
         yield Objection("suite_broken", "the suite does not end in time", f"check {check.name}")
     elif isinstance(check, TestsCheck) and not result.tests:
@@ -179,5 +158,5 @@ def _faults(check: RunCheck, result: CheckResult) -> Iterator[Objection]:
 
 def _function_of(test: str) -> str:
     """Return a test's own name, which stays when it moves to another file or class."""
-    without_parameters = test.partition("[")[0]
+    without_parameters = _TWIN_NUMBER.sub("", test).partition("[")[0]
     return without_parameters.rpartition("::")[2]

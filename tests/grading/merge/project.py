@@ -12,7 +12,8 @@ JS_TESTS = "test/cart.test.js"
 RUST = "src/lib.rs"
 GO_TESTS = "cart_test.go"
 PROJECT = {
-    "shop/__init__.py": "from shop.legacy import old_total\n\ndef total(prices):\n    return sum(set(prices))\n",
+    "shop/__init__.py": "from shop.legacy import old_total\n\n"
+    "def total(prices):\n    return sum(set(prices))\n",
     "shop/legacy.py": "def old_total(prices):\n    return len(prices)\n",
     "shop/tax.py": "RATE = 0.2\n\ndef with_tax(price):\n    return price * (1 + RATE)\n",
     **{f"shop/parts/part{n}.py": f"NAME = 'part {n}'\n" for n in range(12)},
@@ -57,7 +58,8 @@ PROJECT = {
         }
     """,
     GO_TESTS: 'func TestSize(t *testing.T) {\n\tif Size() != 0 {\n\t\tt.Fatal("size")\n\t}\n}\n',
-    "pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n\n[tool.pytest.ini_options]\naddopts = "-q"\n',
+    "pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n\n'
+    '[tool.pytest.ini_options]\naddopts = "-q"\n',
     "package.json": '{"name": "shop", "scripts": {"test": "jest"}}\n',
     "LICENSE": "Copyright 2020 The Shop\nPermission is granted to use this software for any purpose.\n",
     "README.md": "# Shop\n\nIt adds up prices, and knows about tax. Install it with pip, then import shop.\n",
@@ -89,13 +91,17 @@ def edited(files, edits):
 
 
 def tree(files):
-    return {path: Entry.of(text if isinstance(text, bytes) else text.encode()) for path, text in files.items()}
+    return {
+        path: Entry.of(text if isinstance(text, bytes) else text.encode()) for path, text in files.items()
+    }
 
 
 def concerns(edits, reference=None, instruction="Repeated prices are lost.", scope=()):
     """The concerns about the fix with further edits. `reference` is what the reference fix does besides."""
     fixed = edited(PROJECT, FIX)
-    task = Task(tree(PROJECT), tree(edited(fixed, reference or {})), tree(HIDDEN), instruction, "/repo", scope)
+    task = Task(
+        tree(PROJECT), tree(edited(fixed, reference or {})), tree(HIDDEN), instruction, "/repo", scope
+    )
     return as_concerns(Submission(task, tree(edited(fixed, edits)), threading.Event()).objections())
 
 
