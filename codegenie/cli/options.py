@@ -140,8 +140,15 @@ class Containers:
         ),
     ] = None
     timeout: Annotated[
-        float, Option(min=0.001, max=1e6, callback=finite, metavar="S", help="The most seconds for the SUT.")
-    ] = 600
+        float | None,
+        Option(
+            min=0.001,
+            max=1e6,
+            callback=finite,
+            metavar="S",
+            help="The most seconds for the SUT. [default: the case's timeout_s, else 600]",
+        ),
+    ] = None
     rubric_timeout: Annotated[
         float,
         Option(min=0.001, max=1e6, callback=finite, metavar="S", help="The most seconds for the rubric."),

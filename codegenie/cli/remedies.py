@@ -17,6 +17,7 @@ from codegenie.core.record import BenchRunReport, Isolation
 from codegenie.evidence import remedies
 from codegenie.evidence.lists import listed
 from codegenie.evidence.remedies import Purpose, Reason, Remedy
+from codegenie.runner.plan import DEFAULT_TIMEOUT_S
 
 _USUAL_RUNTIMES = ("runc", "crun", "default", "none")
 _USUAL_BENCH_ROOTS = (Path("bench"), BUNDLED)
@@ -165,7 +166,7 @@ def _solving_flags(record: BenchRunReport) -> list[str]:
     if record.repeats != 1:
         flags += ["--repeats", str(record.repeats)]
     longest_timeout = max(case.limits.timeout_s or 0 for case in record.per_case)
-    if longest_timeout > Containers.timeout:
+    if longest_timeout > DEFAULT_TIMEOUT_S:
         flags += ["--timeout", f"{longest_timeout:g}"]
     if record.gateway_mode == "record":  # A replay is no evidence, so its rerun is live.
         flags += ["--gateway", "record"]

@@ -17,6 +17,7 @@ from codegenie.grading.values import CheckResult
 LineKind = Literal["file", "hunk", "added", "removed", "context", "note"]
 
 _LOG_TITLES = {
+    Artifact.SETUP_LOG: "Setup output",
     Artifact.SUT_STDOUT: "SUT stdout",
     Artifact.SUT_STDERR: "SUT stderr",
     Artifact.RUBRIC_LOG: "Rubric log",

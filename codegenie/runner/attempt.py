@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from codegenie.benches.suts import Prepared
-from codegenie.core.answer import Answer, Artifact, Execution, new_execution_id
+from codegenie.core.answer import Answer, Artifact, Execution, log_artifact, new_execution_id
 from codegenie.core.digests import value_digest
 from codegenie.core.errors import CodegenieError, EngineError
 from codegenie.core.log import event
@@ -24,12 +24,15 @@ from codegenie.gateway.settings import UpstreamOutage
 from codegenie.grading.values import Grade
 from codegenie.runner.cache import Cache
 from codegenie.runner.calls import ModelCalls
+from codegenie.runner.oracle import sut_for
 from codegenie.runner.plan import Plan, PlannedCase
 from codegenie.runner.regrade import stored_execution
 from codegenie.sandbox.channel import Cancelled
+from codegenie.sandbox.environment import SetupFailed
 
 if TYPE_CHECKING:
     from codegenie.gateway.live import Service
+    from codegenie.runner.environments import Environments
     from codegenie.runner.executor import Executor
 
 T = TypeVar("T")
@@ -43,6 +46,7 @@ class AttemptRunner:
         self, plan: Plan, case: PlannedCase, repeat: int, store: Store, cache: Cache, journal: Journal
     ) -> None:
         self.case = case
+        self._job = case.job  # while the attempt is being finished, its case is set up
         self.met_outage = False
         self._case_id = case.job.case.id
         self._repeat = repeat
@@ -81,15 +85,25 @@ class AttemptRunner:
         grade = Grade(score, grade_hit.note["reason"], qualities=qualities)
         return self._graded(self._execution, grade, cached=True)
 
-    def finish(self, executor: "Executor", stop: threading.Event, service: "Service | None") -> AttemptEnded:
+    def finish(
+        self,
+        environments: "Environments",
+        executor: "Executor",
+        stop: threading.Event,
+        service: "Service | None",
+    ) -> AttemptEnded:
         """Do what the cache could not. Raises Cancelled if the run is stopped first."""
         self._began = True
         event("case.started", case_id=self._case_id, repeat=self._repeat)
         try:
+            self._set_up(environments, stop)
             if self._execution is None:
                 self._execution = self._solve(executor, stop, service)
             grade = self._check_and_score(self._execution.answer, executor, stop, service)
             return self._graded(self._execution, grade, cached=False)
+        except SetupFailed as error:
+            self._keep(log_artifact(Artifact.SETUP_LOG, error.output))
+            return self.errored(error.problem)
         except CodegenieError as error:
             self.met_outage = isinstance(error, EngineError | UpstreamOutage)
             return self.errored(error.problem)
@@ -100,6 +114,8 @@ class AttemptRunner:
         except Exception as error:  # a fault of ours must not cost the other cases their results
             event("case.crashed", case_id=self._case_id, traceback=traceback.format_exc())
             return self.errored(f"a fault in codegenie (-v shows where): {error!r}")
+        finally:
+            self._job = self.case.job  # an environment's trees are too large to keep for every attempt
 
     def errored(self, reason: str) -> AttemptEnded:
         """Return the result of an attempt that could not be finished."""
@@ -123,11 +139,18 @@ class AttemptRunner:
         grade = Grade(reserved("sut.cancelled", reason), f"sut.cancelled: {reason}")
         return self._scored(grade, execution_id, cached=False)
 
+    def _set_up(self, environments: "Environments", stop: threading.Event) -> None:
+        """Get the environment. `setup` has the rubric's limits, as tight ones are meant for the SUT."""
+        job = self.case.job
+        case = self._retrying(lambda: environments.set_up(job.case, job.rubric_limits), stop)
+        self._job = replace(job, case=case)
+
     def _solve(self, executor: "Executor", stop: threading.Event, service: "Service | None") -> Execution:
         """Get an answer: from the record that is regraded, from those known in advance, or from the SUT."""
         from codegenie.runner.solve import prepared_execution, solve_job  # a cached run does without it
 
-        sut, case = self._plan.sut, self.case.job.case
+        case = self._job.case
+        sut = sut_for(self._plan.sut, case)
         if self._plan.stored:
             execution, conversation = stored_execution(
                 self._plan.stored, self._case_id, self._repeat, self._store
@@ -162,7 +185,7 @@ class AttemptRunner:
     def _check_and_score(
         self, answer: Answer, executor: "Executor", stop: threading.Event, service: "Service | None"
     ) -> Grade:
-        job = replace(self.case.job, of_the_reference=self._plan.sut.ref.kind == "oracle")
+        job = replace(self._job, of_the_reference=self._plan.sut.ref.kind == "oracle")
         results = self._retrying(lambda: executor.check(job, answer), stop)
         kept = self._keep(results.artifacts())
         grade = self._retrying(

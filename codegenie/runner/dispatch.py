@@ -102,7 +102,7 @@ class Dispatch:
         if self._sandbox.stop.is_set():
             return None
         try:
-            ended = attempt.finish(self._executor, self._sandbox.stop, self._service)
+            ended = attempt.finish(self._environments, self._executor, self._sandbox.stop, self._service)
         except Cancelled:
             ended = self._cut_short(attempt)
         self._ledger.record([ended])
