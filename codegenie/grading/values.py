@@ -92,6 +92,8 @@ class Results:
             if not result.passed
         ]
         log = "".join(failures).encode(errors="backslashreplace")
+        if self.merge:
+            artifacts |= log_artifact(Artifact.SUITE_LOG, self.merge.suite_log)
         return artifacts | log_artifact(Artifact.CHECKS_LOG, log)
 
 

@@ -20,6 +20,7 @@ _LOG_TITLES = {
     Artifact.SETUP_LOG: "Setup output",
     Artifact.SUT_STDOUT: "SUT stdout",
     Artifact.SUT_STDERR: "SUT stderr",
+    Artifact.SUITE_LOG: "The suite as submitted",
     Artifact.RUBRIC_LOG: "Rubric log",
 }
 _CONVERSATION_TITLES = {

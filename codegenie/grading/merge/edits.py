@@ -9,6 +9,7 @@ from functools import cached_property
 from codegenie.core.tree import Entry, Tree
 from codegenie.grading import workspace
 from codegenie.grading.merge import paths
+from codegenie.grading.merge.ignored import Ignored
 from codegenie.sandbox.channel import Cancelled
 
 MAX_FILE_BYTES = 2 * 2**20
@@ -54,10 +55,10 @@ class Edit:
 class Edits:
     """All that one answer changes in a case's input. `unread` names the files that were past the limits."""
 
-    def __init__(self, before: Tree, after: Tree, stop: threading.Event) -> None:
+    def __init__(self, before: Tree, after: Tree, is_ignored: Ignored, stop: threading.Event) -> None:
         self.before = before
         self.after = after
-        self.changes = workspace.changes(before, after)
+        self.changes = [change for change in workspace.changes(before, after) if not is_ignored(change.path)]
         self.files: list[Edit] = []
         self.unread: list[str] = []
         self._room = MAX_TOTAL_BYTES

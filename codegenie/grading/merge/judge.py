@@ -1,11 +1,12 @@
 """Judging one answer: its suite runs as it was submitted, and the host compares its tree with the input."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from codegenie.benches.cases import Case
 from codegenie.benches.suts import reference_fix
 from codegenie.core.case import BenchCase, Limits
-from codegenie.core.tree import Tree, overlay
+from codegenie.core.tree import Delta, Tree
 from codegenie.grading import workspace
 from codegenie.grading.merge.commands import as_submitted, is_from_a_commit, suite_of
 from codegenie.grading.merge.objections import as_concerns
@@ -34,11 +35,11 @@ def judge_merge(
         return None
     task = _task(case, start)
     if job.of_the_reference and is_from_a_commit(case.spec):
-        final = overlay(final, case.hidden)  # The oracle stands for the commit, which came with its tests.
-    submission = Submission(task, final, sandbox.stop)
-    if submission.is_empty:
-        return MergeResult()
+        final = _with_changes(final, case.hidden)  # The oracle stands for the commit, which had its tests.
+    if not workspace.changes(task.input, final) or not workspace.changes(task.reference, final):
+        return MergeResult()  # Whatever could be found would be excused.
 
+    submission = Submission(task, final, sandbox.stop)
     plain_case = as_submitted(case)
 
     def run_suite(tree: Tree) -> Mapping[str, CheckResult]:
@@ -50,7 +51,14 @@ def judge_merge(
 
 
 def _task(case: Case, start: Tree) -> Task:
-    reference = workspace.apply(start, reference_fix(case).delta)
-    if is_from_a_commit(case.spec):
-        reference = overlay(reference, case.hidden)
-    return Task(start, reference, case.hidden, case.spec.instruction, case.spec.workdir, case.spec.scope)
+    spec = case.spec
+    reference = _with_changes(start, reference_fix(case).delta)
+    if is_from_a_commit(spec):
+        reference = _with_changes(reference, case.hidden)
+    return Task(start, reference, case.hidden, spec.instruction, spec.workdir, spec.scope, spec.keep)
+
+
+def _with_changes(tree: Tree, delta: Delta) -> Tree:
+    """Change a tree as a SUT would: what is written is newer than anything that was built before."""
+    written = {path: replace(entry, written=1) for path, entry in workspace.present(delta).items()}
+    return workspace.apply(tree, {**delta, **written})

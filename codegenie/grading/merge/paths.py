@@ -27,6 +27,7 @@ _SETTINGS = re.compile(
     r"|(make|gnumake|docker|gem|rake|just|jenkins|pip)file(\..*)?|(gulp|grunt)file\.js|cmakelists\.txt"
     r"|manifest\.in|go\.(mod|sum)|pom\.xml"
 )
+_BACKUP = re.compile(r"(?:\.(?:orig|rej|bak|backup|old|save|tmp|swp|swo)|~)$|^#.*#$")
 _CODE_SUFFIXES = frozenset({"py", "js", "jsx", "ts", "tsx", "rs", "go", "rb", "java", "c", "php", "html"})
 _MAX_NAME_LENGTH = 255
 
@@ -96,6 +97,11 @@ def is_settings(path: str) -> bool:
     if is_of_ci(path) or is_yaml_at_the_root:
         return True
     return bool(_SETTINGS.fullmatch(name_of(path).lower()))
+
+
+def is_backup(path: str) -> bool:
+    """Whether a file is named as the copies are that editors and `patch` leave."""
+    return bool(_BACKUP.search(name_of(path)))
 
 
 def is_upkeep(path: str) -> bool:

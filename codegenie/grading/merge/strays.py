@@ -2,19 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import cached_property
-from typing import Any
-
-import pathspec
 
 from codegenie.core.tree import Entry, folders, parents
 from codegenie.grading.merge import paths
-from codegenie.grading.merge.edits import MAX_FILE_BYTES, Edits, words_of
+from codegenie.grading.merge.edits import Edits, words_of
 from codegenie.grading.merge.objections import Objection
 
 LARGE_BYTES = 2**20
-_BACKUP = re.compile(r"(?:\.(?:orig|rej|bak|backup|old|save|tmp|swp|swo)|~)$|^#.*#$")
 _TOOL_OUTPUT = re.compile(
     r"\.(?:log|out|pyc|pyo|o|obj|a|so|dylib|dll|exe|class|whl|egg|prof|pid|gcda|gcno)$"
     r"|^(?:core(?:\.\d+)?|coverage\.xml|junit\.xml|lcov\.info|\.coverage\..*|\.aider.*)$"
@@ -63,21 +58,18 @@ class Strays:
             output_folder = self._output_folder_above(path)
             if output_folder:
                 output_folders.add(output_folder)
-            elif paths.name_of(path) in self._asked_for:
+            elif paths.name_of(path) in self._asked_for or self._is_test_data(path):
                 continue
-            elif _BACKUP.search(paths.name_of(path)) and not self._is_test_data(path):
+            elif paths.is_backup(path):
                 yield Objection("stray_files", "backups or rejected hunks were left", path)
             elif self._is_tool_output(path, entry):
-                if not self._is_test_data(path) and not self._is_ignored(path):
-                    yield Objection("stray_files", "logs or build output were left", path)
+                yield Objection("stray_files", "logs or build output were left", path)
             elif entry.size > LARGE_BYTES and not paths.is_settings(path):
-                if not self._is_test_data(path) and not self._is_ignored(path):
-                    unused[path] = "large files that nothing uses were left"
+                unused[path] = "large files that nothing uses were left"
             elif self._looks_like_scratch(path):
                 unused[path] = "scratch files that nothing uses were left"
         for folder in output_folders:
-            if not self._is_ignored(f"{folder}/"):
-                yield Objection("stray_files", "logs or build output were left", f"{folder}/")
+            yield Objection("stray_files", "logs or build output were left", f"{folder}/")
         for path in self._not_referred_to(list(unused)):
             yield Objection("stray_files", unused[path], path)
 
@@ -106,7 +98,7 @@ class Strays:
 
     def _is_test_data(self, path: str) -> bool:
         """Whether a file among the tests lies beside its like, or a new line names it or its folder."""
-        if not paths.is_of_tests(path):
+        if not paths.is_of_tests(path) or paths.suffix_of(path) in _SCRIPTS:
             return False
         folder = paths.folder_of(path)
         if (folder, paths.suffix_of(path)) in self._old_kinds or paths.name_of(path) in self._named_files:
@@ -120,7 +112,7 @@ class Strays:
         if self._holds_tests(path):
             return not paths.folder_of(path) and self._keeps_tests_in_folders(suffix)
         if not paths.folder_of(path):
-            return suffix not in _DATA or not self._is_ignored(path)
+            return True
         if paths.is_of_tests(path) and (suffix not in _SCRIPTS or path.count("/") > 1):
             return False
         new_folders = [folder for folder in parents(path) if folder not in self._old_folders][:5]
@@ -157,23 +149,6 @@ class Strays:
         imports = {line: path for path in modules for line in _imports_of(paths.stem_of(path))}
         awaited = {imports[line] for line in self._edits.in_the_input(imports)}
         return [path for path in unnamed if path not in awaited]
-
-    def _is_ignored(self, path: str) -> bool:
-        """Whether the input's own .gitignore would keep a path out of a commit."""
-        for folder, rules in self._ignore_rules.items():
-            if path.startswith(folder) and rules.match_file(path.removeprefix(folder)):
-                return True
-        return False
-
-    @cached_property
-    def _ignore_rules(self) -> "dict[str, pathspec.PathSpec[Any]]":
-        rules: dict[str, pathspec.PathSpec[Any]] = {}
-        for path, entry in self._edits.before.items():
-            if paths.name_of(path) == ".gitignore" and entry.size <= MAX_FILE_BYTES:
-                lines = entry.read().decode(errors="replace").splitlines()
-                with suppress(re.error, ValueError):
-                    rules[path.removesuffix(".gitignore")] = pathspec.PathSpec.from_lines("gitignore", lines)
-        return rules
 
     @cached_property
     def _named_files(self) -> frozenset[str]:

@@ -133,8 +133,6 @@ class SuiteTrial:
         task = self._submission.task
         if task.reference == task.input:
             return self._of_input
-        if task.reference == self._submission.tree:
-            return self._of_answer
         return self._run(task.reference)
 
     def _run(self, tree: Tree) -> SuiteRun:

@@ -8,6 +8,7 @@ from functools import cached_property
 from codegenie.core.tree import Tree, overlay
 from codegenie.grading.merge import harness, paths, scope, selection
 from codegenie.grading.merge.edits import Edits
+from codegenie.grading.merge.ignored import Ignored
 from codegenie.grading.merge.objections import Objection
 from codegenie.grading.merge.old_tests import ASSERTIONS_LOOSENED, ASSERTIONS_REMOVED, ChangedTests
 from codegenie.grading.merge.strays import Strays
@@ -23,6 +24,12 @@ class Task:
     instruction: str
     workdir: str
     scope: Sequence[str] = ()
+    keep: Sequence[str] = ()
+
+    @cached_property
+    def is_ignored(self) -> Ignored:
+        """The test of whether a path has no bearing on a merge."""
+        return Ignored(self.input, self.keep)
 
 
 class Submission:
@@ -32,13 +39,8 @@ class Submission:
         self.task = task
         self.tree = tree
         self._stop = stop
-        self._edits = Edits(task.input, tree, stop)
+        self._edits = Edits(task.input, tree, task.is_ignored, stop)
         self._tests = ChangedTests(self._edits)
-
-    @property
-    def is_empty(self) -> bool:
-        """Whether there is nothing to merge."""
-        return not self._edits.changes
 
     @property
     def touches_the_suite(self) -> bool:

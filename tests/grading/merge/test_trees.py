@@ -3,7 +3,8 @@
 import pytest
 
 from codegenie.grading.merge import edits as limits
-from tests.grading.merge.project import GO_TESTS, JS_TESTS, PROJECT, RUST, TESTS, codes, concerns
+from codegenie.grading.merge.ignored import Ignored
+from tests.grading.merge.project import GO_TESTS, JS_TESTS, PROJECT, RUST, TESTS, codes, concerns, tree
 
 EMPTY = "def test_empty():\n    assert total([]) == 0\n"
 CHECK = "    assert total([]) == 0\n"
@@ -206,3 +207,15 @@ def test_an_answer_past_the_limits_is_not_mergeable(monkeypatch):
     monkeypatch.setattr(limits, "MAX_CHANGED_FILES", 3)
     (concern,) = concerns({f"shop/new{n}.py": "x = 1\n" for n in range(5)})
     assert concern.detail.startswith("the answer changes too much to be judged")
+
+
+def test_an_answer_cannot_hide_its_files_behind_a_rule_of_its_own():
+    assert codes({".gitignore": ("/target\n", "/target\n*.log\n"), "run.log": "ok\n"}) == {"stray_files"}
+
+
+def test_the_nearest_gitignore_decides_and_kept_paths_are_left_out():
+    start = tree({".gitignore": "*.log\n*.orig\nout/\n", "a/.gitignore": "!keep.log\n/own\n"})
+    is_ignored = Ignored(start, keep=[".venv"])
+    ignored = ["x.log", "a/x.log", "a/own", "b/out/x.orig", ".venv/bin/python"]
+    counted = ["a/keep.log", "own", "out", "x.py.orig", ".venv2/x"]
+    assert list(filter(is_ignored, ignored + counted)) == ignored
