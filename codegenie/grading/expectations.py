@@ -89,7 +89,8 @@ class Expectations:
         homes = set()
         for place in expected:
             test = self._tests[place]
-            homes |= {(*test.suites, test.group), test.suites}
+            module = test.group.rpartition(".")[0] or test.group
+            homes |= {(*test.suites, test.group), (*test.suites, module), test.suites}
         for place in not_ignored:
             test = self._tests[place]
             if test.name == SUITE_ITSELF and (*test.suites, test.group) in homes:
@@ -103,6 +104,8 @@ class Expectations:
             namesakes = sum(other.name == test.name for other in self._tests)
             if test.name and test.name != SUITE_ITSELF and namesakes == 1:
                 names.append(test.name)
+            elif test.cause:
+                names.append(f"{test.id}: {test.cause}")
             else:
                 names.append(test.id)
         return ", ".join(names)

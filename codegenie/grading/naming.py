@@ -11,6 +11,7 @@ Names = Callable[[ReportedTest], Iterable[str]]
 # What stands between a group and a name: for JUnit, Java and Python, Surefire, Gradle and Node, nextest.
 _JOINTS = ("::", ".", "#", " > ", " ")
 _JESTS_JOINT = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
+_LINE_OF_DOC_TEST = re.compile(r" \(line \d+\)$")
 _WORD = re.compile(r"[^\W_]+")
 _COMPARED_LENGTH = 300
 _NEAREST_SHOWN = 3
@@ -57,6 +58,7 @@ def any_names(test: ReportedTest) -> Iterator[str]:
     yield from whole_names(test)
     yield test.name
     yield test.name.strip()
+    yield f"{test.name} (line)"
     for bare_name in _without_parameters(test.name):
         yield bare_name
         yield from _qualified(test, bare_name)
@@ -90,6 +92,7 @@ def nearest(entry: str, tests: Iterable[ReportedTest]) -> list[str]:
 def _readings(entry: str) -> set[str]:
     """Return an entry, and the names that it stands for if it has a form that reports do not show."""
     readings = {entry, _from_node_id(entry), entry.replace(_JESTS_JOINT, " ")}
+    readings.add(_LINE_OF_DOC_TEST.sub(" (line)", entry))  # An edit above a Rust doc test moves it.
     # Gradle prints the method of a test with parameters, and leaves it out of its report.
     parts = entry.split(" > ")
     if len(parts) > 2 and parts[-1].startswith("["):

@@ -27,6 +27,7 @@ class ReportedTest:
     outcome: str
     suites: tuple[str, ...] = ()  # the file and the suites around it, from the outermost
     printed: tuple[str, ...] = ()  # what the runner prints for exactly this test, in a form of its own
+    cause: str = ""  # what is known of a fault of the suite itself
     twin: int = 0  # its place, from 1, among the tests that agree with it in suites, group and name
 
     @classmethod
@@ -115,6 +116,11 @@ class Outcomes:
             if uses[test.short_id] == 1 and test.short_id not in self.tests:
                 shortened[test.id] = test.short_id
         return shortened
+
+
+def suite_fault(group: str, cause: str, outcome: str = "error", suites: tuple[str, ...] = ()) -> ReportedTest:
+    """Return the entry that stands for what happened to a suite outside its tests."""
+    return ReportedTest(group, SUITE_ITSELF, outcome, suites, cause=cause)
 
 
 def full_name(group: str, name: str) -> str:

@@ -4,23 +4,32 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from codegenie.core.case import Command, RunCheck
+from codegenie.core.case import Command, RunCheck, TestsCheck
 from codegenie.core.tree import printable
 from codegenie.grading.outcomes import Outcomes, UnreadableReport
+from codegenie.grading.readers import cargo, go, tap, unittest
 from codegenie.grading.readers.junit import JUnitReader, NoReport
-from codegenie.sandbox.box import KEPT_OUTPUT_BYTES, Box, CommandResult
+from codegenie.sandbox.box import KEPT_OUTPUT_BYTES, Box, Capture, CommandResult
 from codegenie.sandbox.returned import TooLarge
 
+MAX_PRINTED_BYTES = 32 * 2**20
+MAX_PRINTED_LINES = 1_000_000
 MAX_XML_FILES = 20_000
 MAX_XML_BYTES = 256 * 2**20  # of all XML files, which must be fetched to see whether they are reports
 
+_TEXT_READERS = {"cargo": cargo.read, "go": go.read, "tap": tap.read, "unittest": unittest.read}
+_COLOUR = re.compile(r"\x1b(?:\[[\d;]{0,20}m|\(B)|\x0f")
 _USUAL_REPORT = "junit.xml"
 _OMISSION = re.compile(rb"\n\[output truncated: \d+ bytes omitted\]\n")
 
 
 def run_command(box: Box, check: RunCheck, command: Command, env: Mapping[str, str]) -> CommandResult:
     """Run a check's command, and keep as much of its output as the reader of its results needs."""
-    return box.run(command, env, check.timeout_s)
+    if not isinstance(check, TestsCheck) or check.runner not in _TEXT_READERS:
+        return box.run(command, env, check.timeout_s)
+    # Cargo names each target on stderr, and its tests on stdout.
+    capture = Capture(MAX_PRINTED_BYTES, merged=check.runner == "cargo")
+    return box.run(command, env, check.timeout_s, capture=capture)
 
 
 def shown(ran: CommandResult) -> CommandResult:
@@ -30,7 +39,32 @@ def shown(ran: CommandResult) -> CommandResult:
 
 def read_outcomes(box: Box, check: RunCheck, ran: CommandResult) -> Outcomes:
     """Read the results of the command that has just run in the box, whatever `expect` and `ignore` say."""
+    if check.runner in _TEXT_READERS:
+        return read_printed(check.runner, ran)
     return _read_xml_files(box, check)
+
+
+def read_printed(runner: str, ran: CommandResult) -> Outcomes:
+    """Read the results that a command printed, from the first of its two streams that holds any."""
+    streams = [ran.stdout, ran.stderr]
+    if runner == "unittest":  # It reports on stderr, unless the command redirects that.
+        streams.reverse()
+    try:
+        for output in streams:
+            tests = _TEXT_READERS[runner](_lines(output))
+            if tests:
+                return Outcomes.of(tests)
+    except UnreadableReport as cause:
+        return Outcomes(problem=f"the command's output is unreadable: {cause}")
+    return Outcomes(problem=f"the command printed no test result in the form of runner = {runner!r}")
+
+
+def _lines(output: bytes) -> list[str]:
+    if len(output) > MAX_PRINTED_BYTES or output.count(b"\n") > MAX_PRINTED_LINES:
+        limits = f"{MAX_PRINTED_BYTES // 2**20} MiB or {MAX_PRINTED_LINES:,} lines"
+        raise UnreadableReport(f"it has more than {limits}, so some results may be cut off")
+    text = _COLOUR.sub("", output.decode("utf-8-sig", errors="replace"))
+    return text.replace("\r\n", "\n").split("\n")
 
 
 def _read_xml_files(box: Box, check: RunCheck) -> Outcomes:

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import ParseError
 from defusedxml import DefusedXmlException, DTDForbidden
 from defusedxml.ElementTree import DefusedXMLParser
 
-from codegenie.grading.outcomes import SUITE_ITSELF, ReportedTest, Tally, UnreadableReport, worst
+from codegenie.grading.outcomes import ReportedTest, Tally, UnreadableReport, suite_fault, worst
 
 MAX_REPORT_BYTES = 32 * 2**20  # of all the reports of one check
 MAX_DEPTH = 100
@@ -139,7 +139,7 @@ class _Handler:
     def _close_suite(self) -> None:
         suite = self._open_suites.pop()
         if suite.faults:
-            fault = ReportedTest(suite.name, SUITE_ITSELF, worst(suite.faults), suite.path[:-1])
+            fault = suite_fault(suite.name, "", worst(suite.faults), suite.path[:-1])
             suite.tests.append(self._tally.counted(fault))
         if suite.tests:
             self.suites.append(suite)
