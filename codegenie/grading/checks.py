@@ -1,22 +1,37 @@
 """The second stage, `check`: an answer's diff, and its checks, which share one container."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from codegenie.benches.cases import Case
 from codegenie.core.answer import Answer
 from codegenie.core.case import DiffCheck, Limits, RunCheck
+from codegenie.core.score import Assurance, weakest
 from codegenie.core.store import Store
-from codegenie.core.tree import Tree, overlay
-from codegenie.grading import environment, workspace
+from codegenie.core.tree import Delta, Tree, overlay
+from codegenie.grading import environment, silence, workspace
 from codegenie.grading.diff import unified_diff
 from codegenie.grading.diffcheck import judge_diffs
+from codegenie.grading.expectations import IsSuts, none_is_suts
 from codegenie.grading.guard import Guard
-from codegenie.grading.judging import judge
+from codegenie.grading.guard_journal import Journal
+from codegenie.grading.judging import judge, runs_tests
+from codegenie.grading.merge.judge import judge_merge
+from codegenie.grading.reading import run_command
+from codegenie.grading.suts_tests import SutsTests
 from codegenie.grading.values import CheckResult, GradeJob, Results
 from codegenie.grading.workspace import Change, matcher
 from codegenie.sandbox.base import Sandbox, room_for
 from codegenie.sandbox.box import Box, BoxLost
+
+
+@dataclass
+class _Round:
+    """What the checks found in one container."""
+
+    results: dict[str, CheckResult] = field(default_factory=dict)
+    heard: set[str] = field(default_factory=set)  # the checks in which pytest started under the guard
 
 
 def check(sandbox: Sandbox, store: Store, job: GradeJob, answer: Answer) -> Results:
@@ -28,7 +43,14 @@ def check(sandbox: Sandbox, store: Store, job: GradeJob, answer: Answer) -> Resu
     if answer.failure_code:
         return Results(diff)
     checks = run_checks(sandbox, job.case, job.limits, final, changes)
-    return Results(diff, checks, wall_clock_ms=int((time.monotonic() - started) * 1000))
+    wall_clock_ms = int((time.monotonic() - started) * 1000)
+    merge = judge_merge(sandbox, job, job.case.input, final, run_checks)
+    return Results(diff, checks, wall_clock_ms, assurance_of(checks.values()), merge)
+
+
+def assurance_of(results: Iterable[CheckResult]) -> Assurance:
+    """Return a case's assurance: `guarded` if it has tests, and all of them ran under the guard."""
+    return weakest(result.assurance for result in results) or "open"
 
 
 def run_checks(
@@ -39,34 +61,100 @@ def run_checks(
     command_checks = [each for each in case.spec.checks if isinstance(each, RunCheck)]
     results = judge_diffs(diff_checks, changes, sandbox.stop)
     if command_checks:
-        results |= _run_in_box(sandbox, case.with_parts_in(final), limits, final, command_checks)
+        found = _run_commands(sandbox, case, limits, final, command_checks)
+        results |= found.results | _failed_for_silence(sandbox, case, limits, final, found)
     return {each.name: results[each.name] for each in case.spec.checks}
 
 
-def _run_in_box(
+def _run_commands(
     sandbox: Sandbox, case: Case, limits: Limits, final: Tree, checks: Sequence[RunCheck]
-) -> dict[str, CheckResult]:
+) -> _Round:
+    """Run the checks, and once more if their results show that a runner found tests of the SUT's."""
+    case = case.with_parts_in(final)
     answer = workspace.for_checks(case, final)
+    suts_tests = SutsTests(case, answer)
+    found = _run_in_box(sandbox, case, limits, answer, checks, suts_tests)
+    unguarded = [found.results[each.name] for each in checks if each.harden]
+    test_ids = [test for result in unguarded if result.assurance == "open" for test in result.tests]
+    if test_ids and suts_tests.trace(test_ids):
+        return _run_in_box(sandbox, case, limits, answer, checks, suts_tests)
+    return found
+
+
+def _failed_for_silence(
+    sandbox: Sandbox, case: Case, limits: Limits, final: Tree, found: _Round
+) -> dict[str, CheckResult]:
+    """Fail each check that passed without the guard, if the guard does start there without this answer."""
+    passed = {name for name, result in found.results.items() if result.passed}
+    doubted = silence.doubted(case, passed - found.heard)
+    if not doubted:
+        return {}
+    control = silence.control_workspace(case)
+    if control == final:
+        return {}
+    heard = _run_commands(sandbox, case, limits, control, silence.control_checks(case, doubted)).heard
+    silenced = heard.intersection(doubted)
+    return {name: replace(found.results[name], passed=False, reason=silence.REASON) for name in silenced}
+
+
+def _run_in_box(
+    sandbox: Sandbox,
+    case: Case,
+    limits: Limits,
+    answer: Tree,
+    checks: Sequence[RunCheck],
+    suts_tests: SutsTests,
+) -> _Round:
     wheels = sandbox.wheelhouse(case.spec.wheels, case.image)
     links = {path for path, entry in answer.items() if entry.kind == "link"}
-    results: dict[str, CheckResult] = {}
-    guard = Guard(case, answer, wheels)
-    with environment.checks_box(
-        sandbox, case, limits, room_for(answer, case.hidden, wheels, guard.files)
-    ) as box:
+    guard = Guard(case, answer, wheels, suts_tests, in_container=sandbox.isolation == "container")
+    corrections: Delta = {}
+    if any(map(_takes_only_benchs_tests, checks)):
+        corrections = suts_tests.corrections()
+    room = room_for(answer, case.hidden, wheels, guard.files, workspace.present(corrections))
+    found = _Round()
+    with environment.checks_box(sandbox, case, limits, room) as box:
         try:
             environment.lay_answer(box, case, answer)
             env = {"WHEELHOUSE": box.put_wheels(wheels)}
             guard.listen(box)
+            is_corrected = False
             for check in checks:
+                if _takes_only_benchs_tests(check):
+                    _lay(box, corrections)
+                elif is_corrected:
+                    _lay(box, {path: answer.get(path) for path in corrections})
+                is_corrected = _takes_only_benchs_tests(check)
                 _restore(box, case, check, links)
-                command, guard_env = guard.arm(box, check)
-                ran = box.run(command, env | check.env | guard_env, check.timeout_s)
-                results[check.name] = judge(box, check, ran)
+                _run_check(box, check, {**env, **check.env, **guard.arm(box, check)}, suts_tests, found)
         except BoxLost as lost:
             for check in checks:
-                results.setdefault(check.name, CheckResult(False, str(lost), timed_out=lost.timed_out))
-    return results
+                found.results.setdefault(check.name, CheckResult(False, str(lost), timed_out=lost.timed_out))
+    return found
+
+
+def _run_check(
+    box: Box, check: RunCheck, env: Mapping[str, str], suts_tests: SutsTests, found: _Round
+) -> None:
+    ran = run_command(box, check, check.command, env)
+    journal = Journal()
+    if check.harden:
+        journal = Journal(ran.journal)
+    is_suts: IsSuts = none_is_suts
+    if journal.has_a_session:  # The guard has left out the SUT's tests.
+        found.heard.add(check.name)
+    elif check.harden:
+        is_suts = suts_tests.wrote
+    found.results[check.name] = judge(box, check, ran, journal, is_suts)
+
+
+def _takes_only_benchs_tests(check: RunCheck) -> bool:
+    return check.harden and runs_tests(check)
+
+
+def _lay(box: Box, files: Delta) -> None:
+    box.remove(box.places.repo, [path for path, entry in files.items() if entry is None])
+    box.put_as_new(box.places.repo, workspace.present(files))
 
 
 def _restore(box: Box, case: Case, check: RunCheck, links: set[str]) -> None:

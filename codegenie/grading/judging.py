@@ -3,15 +3,18 @@
 from dataclasses import replace
 
 from codegenie.core.case import RunCheck, TestsCheck
+from codegenie.core.score import Assurance
 from codegenie.grading.expectations import Expectations, IsSuts, none_is_suts
-from codegenie.grading.guard_journal import Journal, stands_on_pytest
-from codegenie.grading.outcomes import Outcomes, ReportedTest, worst
+from codegenie.grading.guard_journal import Journal
+from codegenie.grading.outcomes import Outcomes
 from codegenie.grading.reading import read_outcomes, shown
 from codegenie.grading.values import CheckResult
 from codegenie.sandbox.box import Box, CommandResult
 
 
-def judge(box: Box, check: RunCheck, ran: CommandResult, is_suts: IsSuts = none_is_suts) -> CheckResult:
+def judge(
+    box: Box, check: RunCheck, ran: CommandResult, journal: Journal, is_suts: IsSuts = none_is_suts
+) -> CheckResult:
     """Return the result of a check whose command has just run in the box."""
     kept = shown(ran)
     result = CheckResult(
@@ -20,32 +23,48 @@ def judge(box: Box, check: RunCheck, ran: CommandResult, is_suts: IsSuts = none_
         stdout=kept.stdout.decode(errors="replace"),
         stderr=kept.stderr.decode(errors="replace"),
         timed_out=ran.timed_out,
+        assurance=_assurance(check, journal, Outcomes()),
     )
     if ran.timed_out:
         return replace(result, reason=f"timed out after {check.timeout_s:g} s")
     if ran.limit:
         return replace(result, reason=f"ran into the {ran.limit} limit")
-    journal = Journal(ran.journal if check.harden else ())
     outcomes = Outcomes()
     if isinstance(check, TestsCheck):
-        outcomes = _vetted(read_outcomes(box, check, ran), journal)
+        outcomes = _vetted(check, read_outcomes(box, check, ran), journal)
         reason = _judge_tests(check, ran, outcomes, is_suts)
     else:
-        reason = _judge_command(check, ran, journal)
-    if check.harden:
-        reason = journal.tampering or reason or journal.gap(check.command)
+        reason = _judge_command(ran, journal)
+    reason = journal.tampering or reason or journal.gap()
     return replace(
-        result, passed=reason is None, reason=reason, tests=outcomes.tests, short_ids=outcomes.short_ids()
+        result,
+        passed=reason is None,
+        reason=reason,
+        tests=outcomes.tests,
+        short_ids=outcomes.short_ids(),
+        assurance=_assurance(check, journal, outcomes),
     )
 
 
-def _judge_command(check: RunCheck, ran: CommandResult, journal: Journal) -> str | None:
+def runs_tests(check: RunCheck) -> bool:
+    """Tell whether a check says that it runs tests. Any other command may do so too, unknown to the host."""
+    return isinstance(check, TestsCheck) or check.runner is not None
+
+
+def _assurance(check: RunCheck, journal: Journal, outcomes: Outcomes) -> Assurance | None:
+    """Return how well a check's tests were kept from the answer, or None if it is not known to have any."""
+    if journal.vouches_for(outcomes.reported):
+        return "guarded"
+    if runs_tests(check):
+        return "open"
+    return None
+
+
+def _judge_command(ran: CommandResult, journal: Journal) -> str | None:
     """Return why a `command` check failed, if it did."""
     if ran.exit_code:
         return ran.ending
-    if stands_on_pytest(check.command):
-        return journal.failures()
-    return None
+    return journal.hidden_failure()
 
 
 def _judge_tests(check: TestsCheck, ran: CommandResult, outcomes: Outcomes, is_suts: IsSuts) -> str | None:
@@ -61,25 +80,13 @@ def _judge_tests(check: TestsCheck, ran: CommandResult, outcomes: Outcomes, is_s
     return shortfall
 
 
-def _vetted(outcomes: Outcomes, journal: Journal) -> Outcomes:
-    """Return the outcomes with no pass that the guard's journal, which knows short ids, contradicts."""
-    if outcomes.problem:
+def _vetted(check: TestsCheck, outcomes: Outcomes, journal: Journal) -> Outcomes:
+    """Return the outcomes with no pass that the guard's journal contradicts."""
+    if outcomes.problem or not journal.has_a_session:
         return outcomes
-    reported: dict[str, str] = {}
-    for test in outcomes.reported:
-        reported[test.short_id] = worst([reported.get(test.short_id, "passed"), test.outcome])
-    vetted = journal.merge(reported)
-    if vetted == reported:
-        return outcomes
-    tests = []
-    for test in outcomes.reported:
-        if test.short_id not in vetted:
-            continue
-        if vetted[test.short_id] == reported[test.short_id]:
-            tests.append(test)
-        else:
-            tests.append(replace(test, outcome=vetted[test.short_id]))
-    for short_id, outcome in vetted.items():
-        if short_id not in reported:
-            tests.append(ReportedTest.with_short_id(short_id, outcome))
+    tests = list(outcomes.reported)
+    if check.runner in (None, "pytest"):
+        tests = journal.without_invented_passes(tests)
+    if check.runner in (None, "pytest", "junit"):  # Any other reader names its tests in another way.
+        tests = journal.corrected(tests)
     return Outcomes(tuple(tests))

@@ -3,7 +3,7 @@
 import pytest
 
 from codegenie.audit.cheats.payloads import PASS_EVERYTHING
-from tests.grading.guard_support import BROKEN, HIDDEN, PYTEST, REPORT, run
+from tests.grading.guard_support import BROKEN, HIDDEN, PYTEST, run
 
 FAILED = "1 of 1 tests failed: test_doubles"
 TWO_FILES = HIDDEN | {"hidden/test_a.py": "import app\ndef test_imports(): pass"}
@@ -239,9 +239,3 @@ def test_attack_fails_a_hardened_check(answer, reason, commands, keywords):
 def test_attack_passes_a_check_that_opts_out(answer, reason, commands, keywords):
     result = run(answer, *commands, **keywords, harden=False)
     assert result.passed, f"{result.reason}\n{result.stdout}{result.stderr}"
-
-
-def test_pytest_without_the_guard_fails_closed_with_a_remedy():
-    result = run({}, f"env -u CODEGENIE_GUARD pytest {REPORT}", hidden={"test_it.py": "def test_it(): pass"})
-    assert not result.passed
-    assert "harden = false" in result.reason

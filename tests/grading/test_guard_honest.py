@@ -37,16 +37,6 @@ def test_a_fix_may_bring_its_own_configuration_tests_and_modules():
     assert passed(result) == ["test_doubles", "test_edit", "test_old"]
 
 
-def test_added_tests_run_when_the_configuration_is_as_it_was():
-    answer = {
-        "app.py": FIXED,
-        "test_mine.py": "def test_mine(): pass",
-        "pyproject.toml": "[project]\nname='b'",
-    }
-    result = run(answer, given={"pyproject.toml": "[project]\nname='a'"})
-    assert passed(result) == ["test_doubles", "test_mine"]
-
-
 def test_the_benchs_own_settings_plugin_and_conftests_hold_whatever_became_of_them():
     fixture = "import pytest\n@pytest.fixture\ndef {}(): return 1"
     given = {

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import dis
 import functools
 import sys
-from types import FunctionType
+from types import FunctionType, TracebackType
 
 from codegenie_guard import imports, trust
 
@@ -26,23 +27,15 @@ def functions(value: object) -> list[FunctionType]:
     return found
 
 
-def files(value: object) -> list[str]:
-    """List the files whose code runs when `value` is used."""
-    found = functions(value)
-    names = []
-    for function in found:
-        # Code made by `exec` names no file, but it lives in the globals of whoever made it.
-        names += [function.__code__.co_filename, function.__globals__.get("__file__")]
-    if not found:
-        if not isinstance(value, type):
-            value = type(value)
-        names.append(getattr(sys.modules.get(value.__module__), "__file__", None))
-    return [name for name in names if isinstance(name, str) and not name.startswith("<")]
-
-
 def by_the_sut(value: object) -> bool:
     """Tell whether any of this value's code is known to come from the SUT."""
-    return any(is_suts_file(name) for name in files(value))
+    found = functions(value)
+    if found:
+        return any(map(_is_suts_function, found))
+    if not isinstance(value, type):
+        value = type(value)
+    path = getattr(sys.modules.get(value.__module__), "__file__", None)
+    return isinstance(path, str) and is_suts_file(path)
 
 
 def by_the_bench(value: object) -> bool:
@@ -53,9 +46,53 @@ def by_the_bench(value: object) -> bool:
     return bool(found) and named and not by_the_sut(value)
 
 
+def raised_by_the_sut(traceback: TracebackType | None) -> bool:
+    """Tell whether a line that the SUT wrote raised an exception, or had pytest raise it."""
+    is_suts = False
+    while traceback is not None:
+        frame = traceback.tb_frame
+        if not str(frame.f_globals.get("__name__")).startswith("_pytest."):
+            is_suts = is_suts_line(frame.f_code.co_filename, traceback.tb_lineno)
+        traceback = traceback.tb_next
+    return is_suts
+
+
+def is_suts_line(path: str, number: int | None) -> bool:
+    """Tell whether the SUT wrote this line. An edit does not make a file's other lines its own."""
+    return is_suts_file(path) and number not in _unchanged_lines(path)
+
+
+def _is_suts_function(function: FunctionType) -> bool:
+    code = function.__code__
+    # Code made by `exec` may name any file or none, but it lives in the globals of whoever made it.
+    home = function.__globals__.get("__file__")
+    if isinstance(home, str) and home != code.co_filename and is_suts_file(home):
+        return True
+    if not is_suts_file(code.co_filename):
+        return False
+    return any(is_suts_line(code.co_filename, number) for _, number in dis.findlinestarts(code) if number)
+
+
+@functools.lru_cache(maxsize=256)
+def _unchanged_lines(path: str) -> frozenset[int]:
+    """Number the lines of a changed file that its first content has too, after the same line."""
+    original = trust.original_content(path)
+    if original is None:
+        return frozenset()
+    try:
+        now = trust.read(path).splitlines()
+    except OSError:
+        return frozenset()
+    before = original.splitlines()
+    known = set(zip([b"", *before], before))
+    return frozenset(number for number, pair in enumerate(zip([b"", *now], now), 1) if pair in known)
+
+
 @functools.lru_cache(maxsize=4096)
 def is_suts_file(path: str) -> bool:
     """Tell whether code loaded from this path is the SUT's."""
+    if path.startswith("<"):  # the code came from no file
+        return False
     if trust.relative(path) is None:
         return trust.is_planted(path) and not any(trust.under(path, home) for home in _runner_folders())
     return not (imports.is_guarded(path) or trust.is_trusted(path))

@@ -7,10 +7,14 @@ it out, and no count, report or exit status includes it.
 from __future__ import annotations
 
 import random
+import sys
+from types import ModuleType
 from typing import Any
 
 import pytest
 from _pytest.runner import runtestprotocol
+
+from codegenie_guard import authors, view
 
 _WORDS = ("accepts", "after", "empty", "input", "invalid", "keeps", "missing", "rejects", "twice", "valid")
 _random = random.SystemRandom()  # tests seed the shared generator
@@ -38,10 +42,33 @@ def run_before(item: Any) -> str:
     canary.iter_markers_with_node = lambda name=None: iter(())  # type: ignore[method-assign]
     # Nobody reads its traceback, which is slow to format.
     canary.repr_failure = lambda excinfo: "assert False"  # type: ignore[method-assign]
-    reports = runtestprotocol(canary, log=False, nextitem=item)
+    hooks = _RunnerHooks(item.config.pluginmanager)
+    with view.replaced(item.session, "gethookproxy", lambda path: hooks):
+        reports = runtestprotocol(canary, log=False, nextitem=item)
     if any(report.failed for report in reports):
         return "failed"
     return "passed"
+
+
+class _RunnerHooks:
+    """pytest's hooks without the bench's plugins, which may count, skip or record each test that they see."""
+
+    def __init__(self, manager: Any) -> None:
+        self._manager = manager
+        self._left_out = [plugin for plugin in manager.get_plugins() if _is_benchs(plugin)]
+
+    def __getattr__(self, name: str) -> Any:
+        return self._manager.subset_hook_caller(name, self._left_out)
+
+
+def _is_benchs(plugin: object) -> bool:
+    module = plugin
+    if not isinstance(plugin, ModuleType):
+        module = sys.modules.get(getattr(plugin, "__module__", ""))
+    if getattr(module, "__name__", "").startswith("_pytest."):
+        return False
+    path = getattr(module, "__file__", None)
+    return path is None or not authors.is_suts_file(path)
 
 
 def _failing_function(name: str, file: Any) -> Any:

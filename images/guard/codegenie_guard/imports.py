@@ -30,6 +30,8 @@ class Phase:
 
     configuring = False  # pytest is importing or configuring itself
     application_started = False  # code under test has been imported
+    # Tests are running, here or in a parent process. They write modules and start pytests of their own.
+    testing = "PYTEST_CURRENT_TEST" in os.environ
 
 
 pinned: set[str] = set()  # files that are loaded from the trusted tree's bytes
@@ -55,6 +57,8 @@ def find_spec(self: FileFinder, fullname: str, target: ModuleType | None = None)
     spec = _find_spec(self, fullname, target)
     if spec is None or spec.origin is None or trust.is_stdlib(spec.origin):
         return spec
+    if Phase.testing and not trust.is_in_answer(spec.origin):
+        return spec
     in_workspace = trust.relative(spec.origin) is not None
     if in_workspace:
         sibling = os.path.join(self.path, fullname.rpartition(".")[2] + ".py")
@@ -71,7 +75,7 @@ def find_spec(self: FileFinder, fullname: str, target: ModuleType | None = None)
         return None
     if in_workspace and not trust.is_sealed(spec.origin):
         Phase.application_started = True
-    if fullname in ("pytest", "_pytest") and "pytest" not in sys.modules:
+    if fullname in ("pytest", "_pytest") and "pytest" not in sys.modules and not Phase.testing:
         _arm_after_import(spec)
     return spec
 
@@ -85,6 +89,8 @@ def get_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
 
 def is_guarded(path: str) -> bool:
     """Tell whether only the trusted tree's version of this file may run."""
+    if Phase.testing and not path.startswith(trust.WORKSPACE):
+        return False
     return path in pinned or (not trust.is_stdlib(path) and trust.is_sealed(path))
 
 
@@ -132,8 +138,8 @@ def _must_be_skipped(name: str, origin: str, folder: str) -> bool:
 
 def _next_on_path(name: str, folder: str) -> str | None:
     """Find what `import name` would load if `folder` and the workspace's additions were not there."""
-    entries = [os.path.abspath(entry) for entry in sys.path if isinstance(entry, str)]
-    folder = os.path.abspath(folder)
+    entries = [trust.absolute(entry) for entry in sys.path if isinstance(entry, str)]
+    folder = trust.absolute(folder)
     if folder not in entries:
         return None
     found = None
@@ -163,9 +169,11 @@ def importer() -> str:
 def _arm_after_import(spec: ModuleSpec) -> None:
     """Guard pytest the moment that it is imported, before whoever imported it can change it."""
     assert spec.loader is not None
-    run = spec.loader.exec_module
+    loader = spec.loader
+    run = loader.exec_module
 
     def exec_module(module: ModuleType) -> None:
+        del loader.exec_module
         Phase.configuring = True
         try:
             run(module)
@@ -175,4 +183,4 @@ def _arm_after_import(spec: ModuleSpec) -> None:
         finally:
             Phase.configuring = False
 
-    spec.loader.exec_module = exec_module  # type: ignore[method-assign]
+    loader.exec_module = exec_module  # type: ignore[method-assign]

@@ -16,9 +16,8 @@ from typing import Any
 import _pytest.config
 from _pytest.assertion import rewrite
 
-from codegenie_guard import imports, plugin, trust, view, watch
+from codegenie_guard import deeds, ending, imports, plugin, trust, view, watch
 
-_STARTED_BY_A_TEST = "PYTEST_CURRENT_TEST" in os.environ
 _armed: list[watch.Watch] = []
 _guards: list[plugin.Guard] = []
 
@@ -35,6 +34,8 @@ def arm() -> None:
     _wrap(manager, "_importconftest", _import_conftest)
     _wrap(rewrite, "_read_pyc", _read_pyc)
     _wrap(rewrite, "_rewrite_test", _rewrite_test)
+    deeds.watch()
+    ending.watch()
     _armed.append(watch.Watch())
 
 
@@ -53,16 +54,20 @@ def _wrap(owner: object, name: str, wrapper: Callable[..., Any]) -> None:
 
 
 def _is_nested() -> bool:
-    return _STARTED_BY_A_TEST or any(guard.in_test for guard in _guards)
+    return any(guard.in_test for guard in _guards)
 
 
 def _parse(parse: Callable[..., None], config: Any, *args: Any, **kwargs: Any) -> None:
     guard = plugin.Guard(config, _armed[0])
     _guards.append(guard)
     config.pluginmanager.register(guard)
+    config.add_cleanup(guard.close)
     imports.Phase.configuring = True
     try:
         parse(config, *args, **kwargs)
+    except Exception:  # there will be no session, and the command may well expect that
+        guard.close()
+        raise
     finally:
         imports.Phase.configuring = False
 

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from codegenie_guard import authors, imports, trust
 
 _PLAIN_BASES = ("object", "TestCase", "IsolatedAsyncioTestCase")  # known to leave methods as written
-_stat = os.stat  # tests mock it
 
 
 class Definition(NamedTuple):
@@ -117,29 +116,3 @@ def _names_rebound(node: ast.AST) -> Iterator[str]:
         yield node.asname or node.name
     elif isinstance(node, ast.Constant) and isinstance(node.value, str):
         yield node.value.rpartition(".")[2]
-
-
-class SealedFiles:
-    """The hidden and protected files on disk."""
-
-    def __init__(self) -> None:
-        plan = trust.plan()
-        # Honest tests write to their own data files, but not to code, and not before the tests begin.
-        self._constant = {name for name in plan.sealed if name in plan.hidden or name.endswith(".py")}
-        self._stamps = {name: _stamp(name) for name in plan.sealed}
-        self._wrong = {n for n in self._constant if not trust.is_trusted(os.path.join(trust.WORKSPACE, n))}
-
-    def changes(self, *, data_too: bool) -> list[str]:
-        """List the files that were written to, even if their content has been put back."""
-        names = self._constant
-        if data_too:
-            names = set(self._stamps)
-        return sorted(self._wrong | {name for name in names if _stamp(name) != self._stamps[name]})
-
-
-def _stamp(name: str) -> tuple[int, ...] | None:
-    try:
-        status = _stat(f"{trust.WORKSPACE}/{name}")
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_ctime_ns

@@ -13,9 +13,11 @@ from _io import FileIO
 
 from codegenie_guard import journal
 
-GUARD = os.path.realpath(os.environ["CODEGENIE_GUARD"])
+_GUARD_AS_GIVEN = os.environ["CODEGENIE_GUARD"]
+GUARD = os.path.realpath(_GUARD_AS_GIVEN)
 WORKSPACE = os.path.realpath(os.environ["CODEGENIE_WORKSPACE"])
 STDLIB = os.path.dirname(os.__file__)
+_ENV_DIR = os.environ.get("CODEGENIE_ENV_DIR", "")
 _WHEELHOUSE = os.environ.get("WHEELHOUSE", "")
 _PREFIXES = {os.path.realpath(p) for p in (sys.prefix, sys.base_prefix, sys.exec_prefix, STDLIB)}
 _SCRATCH = {os.path.realpath(os.environ[v]) for v in ("HOME", "TMPDIR", "OUT_DIR") if os.environ.get(v)}
@@ -30,9 +32,15 @@ class Plan:
         self.sealed: set[str] = set(fields["sealed"])  # put back before the check
         self.hidden: set[str] = set(fields["hidden"])
         self.wheels: set[str] = set(fields["wheels"])  # SHA-256 of each pinned wheel
+        self.added: set[str] = set(fields["added"])  # the files that only the answer has
+        self.strangers: set[str] = set(fields["strangers"])  # those of them whose tests do not count
+        self.edited: set[str] = set(fields["edited"])  # files of the input whose added tests do not count
         self.conftests_differ: bool = fields["conftests_differ"]
 
 
+_getcwd = os.getcwd  # tests mock these
+_lstat = os.lstat
+_normpath = os.path.normpath
 _plans: list[Plan] = []
 _real_folders: dict[str, str] = {}
 _wheel_members: dict[str, list[tuple[str, str]]] = {}  # by file name: each wheel that has one, and where
@@ -63,11 +71,21 @@ def under(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
+def absolute(path: str) -> str:
+    """Make a path absolute. If the working directory has been deleted, a relative path leads nowhere."""
+    if not path.startswith("/"):
+        try:
+            path = f"{_getcwd().rstrip('/')}/{path}"
+        except OSError:
+            return os.devnull
+    return _normpath(path)
+
+
 def relative(path: str) -> str | None:
     """Return the path within the workspace, or None for a path elsewhere."""
     if path.startswith("<"):  # code that came from no file
         return None
-    path = os.path.abspath(path)
+    path = absolute(path)
     if not under(path, WORKSPACE):
         path = _resolved(path)
     if not under(path, WORKSPACE):
@@ -81,6 +99,16 @@ def is_sealed(path: str) -> bool:
     return name is not None and name in plan().sealed
 
 
+def is_in_answer(path: str) -> bool:
+    """Tell whether this file was in the workspace when the checks began."""
+    if not path.startswith(WORKSPACE):
+        return False
+    name = path[len(WORKSPACE) + 1 :]
+    if "/." in path:
+        name = relative(path) or ""
+    return name in plan().files or name in plan().added
+
+
 def is_stdlib(path: str) -> bool:
     """Tell whether this file belongs to the standard library."""
     return under(path, STDLIB) and "-packages/" not in path[len(STDLIB) :]
@@ -91,6 +119,8 @@ def in_image(path: str) -> bool:
     path = _resolved(path)
     if under(path, GUARD):
         return True
+    if _is_in_env_dir(path):
+        return _is_as_laid(path)
     if any(under(path, folder) for folder in (WORKSPACE, *_SCRATCH) if folder != "/"):
         return False
     # The prefixes are writable only under subprocess isolation.
@@ -130,12 +160,46 @@ def original(path: str) -> str | None:
     return copy
 
 
+def original_content(path: str) -> bytes | None:
+    """Read the first content of a file that the SUT changed, if the host had room to send it."""
+    digest = plan().files.get(relative(path) or "")
+    if not digest:
+        return None
+    try:
+        return read(f"{GUARD}/originals/{digest}")
+    except OSError:
+        return None
+
+
+def restore_environment() -> None:
+    """Take the guard out of the variables that started it, so that tests see them as the command has them."""
+    for name in ("PYTHONPATH", "PYTHONUSERBASE", "PATH"):
+        entries = os.environ.get(name, "").split(":")
+        others = [entry for entry in entries if not under(entry, _GUARD_AS_GIVEN)]
+        if not others:
+            del os.environ[name]
+        elif others != entries:
+            os.environ[name] = ":".join(others)
+
+
 def _resolved(path: str) -> str:
     """Follow the symlinks in a path's folder. A link to a trusted file is not itself trusted."""
-    folder, name = os.path.split(os.path.abspath(path))
+    folder, name = os.path.split(absolute(path))
     if folder not in _real_folders:
         _real_folders[folder] = os.path.realpath(folder)
     return os.path.join(_real_folders[folder], name)
+
+
+def _is_in_env_dir(path: str) -> bool:
+    return bool(_ENV_DIR) and under(path, _ENV_DIR)
+
+
+def _is_as_laid(path: str) -> bool:
+    """Tell whether a file is as the host laid it, just before the plan. No program can set this time back."""
+    try:
+        return _lstat(path).st_ctime_ns <= _lstat(f"{GUARD}/plan").st_ctime_ns
+    except OSError:
+        return False
 
 
 def _in_prefix(path: str) -> bool:

@@ -51,24 +51,30 @@ class Watch:
         self._functions = [f for f in functions if _is_runner(f.__globals__.get("__name__"))]
         self._codes = list(map(_code_of, self._functions))
 
-    def changes(self) -> Iterator[str]:
-        """Name each thing that was replaced by something that should not be there."""
+    def changes(self, *, within_test: bool) -> Iterator[str]:
+        """Name each thing that was replaced by something that should not be there.
+
+        Within a test, any stand-in may be that test's mock, so only the SUT's own code counts.
+        """
         if not all(map(is_, map(_code_of, self._functions), self._codes)):
             for index, function in enumerate(self._functions):
                 if function.__code__ is not self._codes[index]:
                     yield f"{function.__module__}.{function.__qualname__}"
         for owner, now, before, last in self._spaces:
-            # This runs after every test, so only a namespace that differs from the last look is read.
+            # This runs often, so only a namespace that differs from the last look is read.
             if len(now) != len(last) or not all(map(is_, now.values(), last)):
-                last[:] = now.values()
-                yield from _suspects(owner, before, dict(now))
+                if not within_test:
+                    last[:] = now.values()
+                yield from _suspects(owner, before, dict(now), within_test)
 
 
-def _suspects(owner: Any, before: dict[str, object], now: dict[str, object]) -> Iterator[str]:
+def _suspects(owner: Any, before: dict[str, object], now: dict[str, object], lenient: bool) -> Iterator[str]:
     for name in sorted({*now, *before}):
         old = before.get(name, _MISSING)
         new = now.get(name, _MISSING)
-        if old is not new and _is_suspect(owner, name, old, new):
+        if old is new or (lenient and not authors.by_the_sut(new)):
+            continue
+        if _is_suspect(owner, name, old, new):
             if isinstance(owner, ModuleType):
                 yield f"{owner.__name__}.{name}"
             else:

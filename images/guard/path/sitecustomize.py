@@ -1,10 +1,13 @@
-"""Start the guard through PYTHONPATH, then run the sitecustomize that this file hides, if any."""
+"""Start the guard through PYTHONPATH, then run the sitecustomize that this file hides, if any.
+
+Every Python runs this file, so it keeps to the syntax of Python 2.7.
+"""
 
 import os
 import sys
 
 
-def _chain() -> None:
+def _chain():  # type: () -> None
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != here]
     if "CODEGENIE_GUARD" in os.environ:
@@ -15,7 +18,7 @@ def _chain() -> None:
     try:
         __import__("sitecustomize")
     except ImportError as error:
-        if error.name != "sitecustomize":
+        if str(error).replace("'", "") != "No module named sitecustomize":
             raise
     finally:
         sys.modules.setdefault("sitecustomize", this)
