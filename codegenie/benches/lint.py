@@ -15,7 +15,9 @@ from codegenie.benches.cases import Case, id_faults
 from codegenie.benches.catalog import BUNDLED, find_bench
 from codegenie.benches.suts import BUILT_IN_SUTS, bundled_suts, load_sut, sut_folder
 from codegenie.benches.validation import did_you_mean
+from codegenie.core.environment import SOLVE_SCRIPT
 from codegenie.core.errors import BenchInvalid, BenchNotFound
+from codegenie.core.tree import below
 
 HELD_OUT_FLOOR = 5
 VALID_FOR_DAYS = 90
@@ -24,6 +26,7 @@ _REQUIRED_FILES = {
     "registration.py": "Write it, with one @register_task_class(NAME, min_cases_for_promotion={...}).",
     "README.md": "Write it: what the bench measures, and where its cases come from.",
 }
+_MISNAMED_SCRIPTS = (SOLVE_SCRIPT, "solution.sh", f"{SOLVE_SCRIPT}.txt")  # in any letter case
 _MARKS_OF_A_BENCH = ("registration.py", "cases", *declarations.RUBRIC_FILES)
 
 
@@ -78,6 +81,7 @@ def lint_bench(folder: Path, today: date) -> list[LintFinding]:
     findings += wrong_ids(cases)
     findings += unvalidated(cases, today)
     findings += unknown_default_sut(reading)
+    findings += unused_fixes(cases)
     if written:
         findings += wrong_digests(folder, cases)
     if not isinstance(reading.task_class, Fault):
@@ -214,6 +218,28 @@ def unvalidated(cases: Sequence[Case], today: date) -> Iterator[LintFinding]:
                 case.folder / "case.toml",
                 f"Case {case.id} was last validated {days} days ago, more than {VALID_FOR_DAYS}.",
                 f"Check that it still holds, then write last_validated_at = {today}. No digest changes.",
+                "warning",
+            )
+
+
+def unused_fixes(cases: Sequence[Case]) -> Iterator[LintFinding]:
+    """All of a case's reference fix reaches the oracle, which runs expected/solve.sh in place of the rest."""
+    for case in cases:
+        expected = case.folder / "expected"
+        for path in case.expected:
+            if path != SOLVE_SCRIPT and path.lower() in _MISNAMED_SCRIPTS:
+                problem = f"{expected / path} is not run by the oracle."
+                remedy = f"If it is the reference fix, move it to {expected / SOLVE_SCRIPT}."
+                yield LintFinding("reference-fix", expected / path, problem, remedy, "warning")
+        if SOLVE_SCRIPT not in case.expected:
+            continue
+        has_files_too = below(case.expected, "solution") or case.spec.solution_removes
+        if has_files_too and b"solution" not in case.expected[SOLVE_SCRIPT].read():
+            yield LintFinding(
+                "reference-fix",
+                expected / SOLVE_SCRIPT,
+                f"Case {case.id} has two reference fixes, and the oracle only runs {SOLVE_SCRIPT}.",
+                "Remove one of them, or let the script copy from $SUT_DIR/solution.",
                 "warning",
             )
 

@@ -4,7 +4,7 @@ import json
 import tempfile
 import threading
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from codegenie.benches.cases import Case
@@ -17,6 +17,7 @@ from codegenie.core.store import Store
 from codegenie.core.tree import Entry, tree_digest
 from codegenie.grading.environment import ReadyCase, keys_of, must_be_made
 from codegenie.grading.workspace import present
+from codegenie.runner import shadows
 from codegenie.runner.cache import Cache
 from codegenie.runner.executor import slots
 from codegenie.runner.setup import SetupJob, make_environment
@@ -33,6 +34,18 @@ class _Kept:
     manifest: Entry
     store: Store
 
+    def with_case(self, case: Case) -> ReadyCase:
+        """Return a case in this environment."""
+        manifest = json.loads(self.manifest.read())
+        environment = Environment(
+            keys_of(case),
+            env_dir=present(read_entry_rows(manifest["env_dir"], self.store)),
+            tool_folders=tuple(manifest["tool_folders"]),
+            made_in=manifest["made_in"],
+        )
+        workspace = present(read_entry_rows(manifest["workspace"], self.store))
+        return ReadyCase(**{**vars(case), "input": workspace, "environment": environment})
+
 
 class Environments:
     """Makes environments in one sandbox. Threads may share it, and wait for one that is being made.
@@ -45,6 +58,7 @@ class Environments:
         self._cache = cache or Cache(None)
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._kept: dict[str, _Kept] = {}
+        self._searched: set[str] = set()
         self._failures: dict[tuple[str, Limits], SetupFailed] = {}
         self._lock = threading.Lock()
         self._locks_by_key: dict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -56,20 +70,13 @@ class Environments:
 
         `limits` are those of the container in which `setup` runs. Raises SetupFailed, the bench's error.
         """
-        keys = keys_of(case)
-        if not must_be_made(keys) or isinstance(case, ReadyCase):
+        if isinstance(case, ReadyCase):
             return case
-        job = SetupJob(keys, case.image, case.input, case.spec.wheels, limits)
-        kept = self._once(job, case.id)
-        manifest = json.loads(kept.manifest.read())
-        environment = Environment(
-            keys,
-            env_dir=present(read_entry_rows(manifest["env_dir"], kept.store)),
-            tool_folders=tuple(manifest["tool_folders"]),
-            made_in=manifest["made_in"],
-        )
-        workspace = present(read_entry_rows(manifest["workspace"], kept.store))
-        return ReadyCase(**{**vars(case), "input": workspace, "environment": environment})
+        job = SetupJob(keys_of(case), case.image, case.input, case.spec.wheels, limits)
+        if must_be_made(job.keys):
+            case = self._once(job, case.id).with_case(case)
+        self._warn_of_copies(case, job)
+        return case
 
     def forget_failures(self) -> None:
         """Let the next run try again what failed in this one."""
@@ -82,15 +89,39 @@ class Environments:
 
     def _once(self, job: SetupJob, case_id: str) -> _Kept:
         key = self._key(job)
-        with self._lock:
-            lock = self._locks_by_key[key]
-        with lock:
+        with self._lock_for(key):
             failure = self._failures.get((key, job.limits))
             if failure:
                 raise SetupFailed(failure.problem, failure.remedy, failure.output)
             if key not in self._kept:
                 self._kept[key] = self._recall(key) or self._make(job, key, case_id)
             return self._kept[key]
+
+    def _warn_of_copies(self, case: Case, job: SetupJob) -> None:
+        """Look once for copies of the project. Without `setup`, cases with the same modules share a look."""
+        names = shadows.names_at_risk(case)
+        if not names:
+            return
+        if not job.keys.setup:
+            job = replace(job, input={}, wheels=())
+        key = value_digest(["copies", self._key(job), names])
+        with self._lock_for(key):
+            if key in self._searched:
+                return
+            hit = self._cache.get(key)
+            if hit:
+                copies = hit.note
+            else:
+                with self._slots:
+                    copies = shadows.find_copies(self._sandbox, case, job.limits, names)
+                self._cache.put(key, copies)
+            self._searched.add(key)
+        if copies:
+            warn("environment.shadowed", shadows.warning_for(case, copies), case_id=case.id)
+
+    def _lock_for(self, key: str) -> threading.Lock:
+        with self._lock:
+            return self._locks_by_key[key]
 
     def _key(self, job: SetupJob) -> str:
         """Hash all that decides an environment. `keep` and the limits do not."""

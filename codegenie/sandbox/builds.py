@@ -17,7 +17,8 @@ from codegenie.sandbox.recipes import Recipe
 BUILD_TIMEOUT_S = 1800
 _ADVICE = {
     "custom": "Correct the Dockerfile. If it needs BuildKit, build it yourself and name the image.",
-    "foreign": "Check that the image is for Linux, and that the engine has free disk.",
+    "wrapped": "Check that the image is for Linux, and that the engine has free disk.",
+    "foreign": "Check that the engine has free disk.",
 }
 _BASE_ADVICE = (
     "CODEGENIE_BASE_IMAGE must run as root and have sh, glibc and Python 3.11 or later."

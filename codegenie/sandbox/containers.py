@@ -3,9 +3,9 @@
 import secrets
 import socket
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -24,6 +24,7 @@ from codegenie.sandbox.images import Image, Images
 from codegenie.sandbox.returned import Keep
 from codegenie.sandbox.wheels import Target
 
+_ASK_TIMEOUT_S = 300
 # Our images have codegenie.eval and our programs here.
 _PYTHON = ("python3", "-I", "-c", "import sys; sys.path.append('/.codegenie'); exec(sys.argv[1])")
 
@@ -46,7 +47,7 @@ class ContainerSandbox(Sandbox):
     def __init__(self, runtime: str | None = None, *, allow_build: bool = False) -> None:
         super().__init__()
         self.api, self.facts = connect(runtime)
-        self.images = Images(self.api, self.facts, self._wheels, self._ask_python)
+        self.images = Images(self.api, self.facts, self._wheels, self._ask)
         self.image_ids = self.images.ids
         self.runtime = runtime
         self._allow_build = allow_build
@@ -91,12 +92,15 @@ class ContainerSandbox(Sandbox):
     def read_folder(self, image: ImageSpec, folder: str, keep: Keep, dropped: Collection[str]) -> Tree:
         return image_files.read_folder(self.api, self.image(image).id, folder, keep, dropped, self.stop)
 
-    @contextmanager
     def box(
         self, image: ImageSpec, limits: Limits, laid_bytes: int, places: Places = USUAL_PLACES
-    ) -> Iterator[Box]:
+    ) -> AbstractContextManager[Box]:
         built = self.image(image)
         foreign.check_volumes(image.name, built.volumes, places)
+        return self._box_of(built, limits, laid_bytes, places)
+
+    @contextmanager
+    def _box_of(self, built: Image, limits: Limits, laid_bytes: int, places: Places) -> Iterator[Box]:
         if self.stop.is_set():
             raise Cancelled
         config = hardening.container_config(built, limits, laid_bytes, self.facts, places)
@@ -198,9 +202,9 @@ class ContainerSandbox(Sandbox):
             wanted = {"container": name, "event": "kill"}
             return any(self.api.events(since=1, until=int(now.timestamp()) + 1, filters=wanted, decode=True))
 
-    def _ask_python(self, image: ImageSpec, program: str) -> str | None:
-        with self.box(image, Limits(), 0) as box:
-            outcome = box.run(["python3", "-I", "-c", program], {}, 60)
+    def _ask(self, image: Image, command: Sequence[str]) -> str | None:
+        with self._box_of(image, Limits(), 0, USUAL_PLACES) as box:
+            outcome = box.run(command, {}, _ASK_TIMEOUT_S)
         if outcome.exit_code != 0:
             return None
         return outcome.stdout.decode(errors="replace")

@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,6 +15,7 @@ from codegenie.core.digests import value_digest
 from codegenie.core.errors import CodegenieError, EngineError
 from codegenie.core.log import warn
 from codegenie.core.record import EngineFacts
+from codegenie.core.tree import Entry
 from codegenie.sandbox import accounts, builds, foreign, hostbase, recipes
 from codegenie.sandbox.base import DEFAULT_IMAGE, ENTRY, ImageSpec
 from codegenie.sandbox.engine import engine_call
@@ -31,6 +32,8 @@ _CARRIED_LOADER = (f"{_CARRIED}/lib/ld.so", "--library-path", f"{_CARRIED}/lib")
 _CARRIED_PYTHON = (*_CARRIED_LOADER, f"{_CARRIED}/bin/python", "-Xutf8")  # whatever the image's locale
 _DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _DESCRIBE = "import platform as p; print('%s.%s' % p.python_version_tuple()[:2], p.machine(), *p.libc_ver())"
+_FIND_PYTHONS = "import sys; sys.path.append('/.codegenie'); from entry.pythons import main; main()"
+_PLAIN_PATH = re.compile(r"(/(?!\.\.?(/|$))[^/\0]+)+")
 _DESCRIPTION = re.compile(r"(\d\.\d+) (\w+) (?:glibc 2\.(\d\d))?")
 
 
@@ -52,13 +55,13 @@ class Images:
         api: docker.APIClient,
         engine: EngineFacts,
         wheels: Wheels,
-        ask_python: Callable[[ImageSpec, str], str | None],
+        ask: Callable[[Image, Sequence[str]], str | None],
     ) -> None:
         self.ids: dict[str, str] = {}
         self._api = api
         self._engine = engine
         self._wheels = wheels
-        self._ask_python = ask_python
+        self._ask = ask  # runs a command in a box of an image, and returns its output unless it failed
         self._recipes: dict[ImageSpec, Recipe] = {}
         self._ready: dict[ImageSpec, Image] = {}
         self._targets: dict[ImageSpec, Target] = {}
@@ -122,7 +125,7 @@ class Images:
             return local
 
     def _ask_for_target(self, spec: ImageSpec) -> Target:
-        answer = self._ask_python(spec, _DESCRIBE) or ""
+        answer = self._ask(self.ready(spec), ("python3", "-I", "-c", _DESCRIBE)) or ""
         description = _DESCRIPTION.match(answer)
         if description is None:
             if spec == DEFAULT_IMAGE:
@@ -137,9 +140,8 @@ class Images:
         if spec == DEFAULT_IMAGE:
             return recipes.shipped("sandbox", {"BASE": self.base})
         on_default = {"BASE": self.recipe(DEFAULT_IMAGE)}
-        role = spec.name.removeprefix(recipes.PREFIX)
-        if spec.context is None and role != spec.name and role in recipes.shipped_roles():
-            return recipes.shipped(role, on_default)
+        if recipes.is_shipped(spec):
+            return recipes.shipped(spec.name.removeprefix(recipes.PREFIX), on_default)
         users_image: Recipe | Given
         if spec.context is None:
             users_image = self._given(spec.name)
@@ -149,7 +151,8 @@ class Images:
             context = foreign.without_ignored(spec.context, spec.name)
             users_image = Recipe("custom", spec.name, context, on_default, bases=base_ids, network=True)
         carrier = recipes.shipped("carrier", on_default)
-        return recipes.shipped("foreign", {"BASE": users_image, "CARRIER": carrier})
+        wrapped = recipes.shipped("wrapped", {"BASE": users_image, "CARRIER": carrier})
+        return recipes.shipped("foreign", {"BASE": wrapped})
 
     def _given(self, name: str) -> Given:
         details = self._find_or_pull(name)
@@ -197,9 +200,19 @@ class Images:
         if recipe.pins:
             wheels = self._wheels.fetch(recipe.pins, self._build_target(recipe))
         extra = {f"wheels/{name}": entry for name, entry in wheels.items()}
-        if recipe.role in ("sandbox", "foreign"):
+        if recipe.role in ("sandbox", "wrapped"):
             extra |= accounts.files_for(self._api, recipe.parents["BASE"].tag)
+        if recipe.role == "foreign":
+            extra |= self._start_up_hooks(recipe)
         builds.build(self._api, recipe, extra)
+
+    def _start_up_hooks(self, recipe: Recipe) -> dict[str, Entry]:
+        """Return the guard's hook for each Python of a wrapped image, as part of a build's context."""
+        wrapped = _image_from(recipe, self._inspect_new(recipe.parents["BASE"].tag))
+        folders = (self._ask(wrapped, (*_CARRIED_PYTHON, "-I", "-S", "-c", _FIND_PYTHONS)) or "").splitlines()
+        usable = [folder for folder in folders if _PLAIN_PATH.fullmatch(folder)]
+        hook = recipe.context["images/guard.pth"]
+        return {f"hooks{folder}/guard.pth": hook for folder in ["/.codegenie", *usable]}
 
     def _build_target(self, recipe: Recipe) -> Target:
         if recipe.role == "sandbox":

@@ -8,14 +8,15 @@ Dockerfiles, so that an edit there makes no result stale: core/versions.py stand
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from codegenie.core.digests import value_digest
 from codegenie.core.tree import Entry, Tree, scan, tree_digest
 from codegenie.sandbox.assets import PACKAGE, SHIPPED
+from codegenie.sandbox.base import ImageSpec
 
 PREFIX = "codegenie-"
-_INTERNAL_ROLES = {"carrier", "foreign"}  # steps on the way to a user's image, which no bench may name
+_INTERNAL_ROLES = {"carrier", "wrapped", "foreign"}  # steps on the way to a user's image
 _COPIED_SOURCE = re.compile(r"^COPY (images/\S+|codegenie) ", re.MULTILINE)
 _CORE_IMPORT = re.compile(r"^ *from codegenie\.core\.(\w+) import ", re.MULTILINE)
 
@@ -85,11 +86,18 @@ def is_our_tag(tag: str) -> bool:
     return re.fullmatch(rf"{PREFIX}[\w-]+:[0-9a-f]{{16}}", tag) is not None
 
 
+@cache
 def shipped_roles() -> list[str]:
     """List the images that a bench or a SUT can name as `codegenie-<role>`."""
     roles = {path.suffix[1:] for path in (SHIPPED / "images").glob("Dockerfile.*")}
     roles.add("rubric")
     return sorted(roles - _INTERNAL_ROLES)
+
+
+def is_shipped(spec: ImageSpec) -> bool:
+    """Tell whether a bench or a SUT asks for one of our own images."""
+    role = spec.name.removeprefix(PREFIX)
+    return spec.context is None and role != spec.name and role in shipped_roles()
 
 
 def shipped(role: str, parents: Mapping[str, Recipe | Given]) -> Recipe:
@@ -101,7 +109,8 @@ def shipped(role: str, parents: Mapping[str, Recipe | Given]) -> Recipe:
     context = {dockerfile: entry}
     for source in _COPIED_SOURCE.findall(entry.read().decode()):
         context |= _files_of(source)
-    return Recipe(role, dockerfile, context, parents, _pins(role), ours=True, carried=role == "foreign")
+    carried = role in ("wrapped", "foreign")
+    return Recipe(role, dockerfile, context, parents, _pins(role), ours=True, carried=carried)
 
 
 def _instructions(dockerfile: Entry) -> list[str]:
