@@ -35,8 +35,10 @@ def read_folder(
     with engine_call(f"reading {folder} of an image"), owners.never_started(api, image) as container:
         try:
             chunks, _ = api.get_archive(container, f"{folder}/.", chunk_size=CHUNK)
-        except docker.errors.NotFound:
-            return {}
+        except docker.errors.APIError as error:
+            if error.status_code == 404 or "not a directory" in str(error.explanation):
+                return {}
+            raise
         with tarfile.open(fileobj=io.BufferedReader(_Stream(chunks, stop), CHUNK), mode="r|") as tar:
             return _ranked(_entries(tar, keep, frozenset(dropped)))
 
