@@ -1,68 +1,129 @@
-"""Turning the author's test command and requirements into what a `tests` check needs."""
+"""Turning the author's test command into a case's runner, variables, check and $TEST_COMMAND.
+
+What is concluded here from the command's text is written to case.toml, and is tried before the case is kept.
+"""
 
 import re
 import shlex
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from codegenie.core.case import WHEEL_PIN
-from codegenie.core.errors import CodegenieError
-from codegenie.core.files import read_text
+from codegenie.core.case import Runner
+from codegenie.core.tree import Tree, folders
 
-# The wheels become the user's own packages, which stay importable whatever PYTHONPATH the command sets.
-_INSTALL = (
-    'python -I -m pip install --quiet --no-index --no-deps "$WHEELHOUSE"/*.whl'
-    """ --target "$(python -I -c 'import site; print(site.getusersitepackages())')" || exit"""
-)
-# A module that cannot be imported, or -x in the project's settings, must not hide the other outcomes.
-_KEEP_GOING = " --continue-on-collection-errors --maxfail=0"
-# After a comment, a bare `--` or the end of a subshell, an added word would be no option of pytest.
-_TAKES_NO_MORE_OPTIONS = re.compile(r"\s(#|--\s)|\)$")
-
-_PYTEST = re.compile(r"(^|[\s/])py\.?test(\s|$)")
 PYTHON_RUNNERS = ("pytest", "unittest")
 
-_COMMENT = re.compile(r"(^|[ \t])#.*", re.MULTILINE)
-_EXTRAS_OR_MARKER = re.compile(r"\[[^][]*\]|;.*?(?=\s--hash|$)")
+# The start of a command, with any variables and wrappers that come before its program.
+_START = r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+|(?:env|exec|time|xvfb-run|timeout \S+|\w+ run)\s+)*"
+_PYTEST = re.compile(rf"{_START}(?:\S*/)?py\.?test(?![^\s;&|)])|\s-m\s*pytest\b")
+_OTHER_RUNNERS: dict[Runner, re.Pattern[str]] = {
+    "unittest": re.compile(r"\s-m\s*unittest\b"),
+    "cargo": re.compile(r"\bcargo(\s+[+-]\S+)*\s+test\b"),
+    "go": re.compile(r"\bgo\s+test\b"),
+    "tap": re.compile(r"\bnode(\s+-\S+)*\s+--test(?!\S)|\bbats\b|[\s=-]tap\b"),
+}
+_PYTEST_REPORT = re.compile(r"\s+--junit-?xml(=|\s+)\S+")
+_WRITE_REPORT = "--junitxml=$OUT_DIR/junit.xml"
+# A module that cannot be imported, or -x in the project's settings, must not hide the other outcomes.
+_KEEP_GOING = "--continue-on-collection-errors --maxfail=0"
+# After a comment, a bare `--` or the end of a subshell, an added word would be no option of the runner.
+_TAKES_NO_MORE_OPTIONS = re.compile(r"\s(#|--\s)|\)$")
+_SEPARATOR = re.compile(r"[;&|\n]")
+_LITERAL_ASSIGNMENT = re.compile(r"""([A-Za-z_]\w*)=([\w./:,+=-]*|'[^']*'|"[^"$`\\]*")\s+""")
 
 
-def check_command(test_cmd: str, removed_tests: Sequence[str], *, wheels: bool) -> str:
-    """Return the test command, after the steps that make the workspace what the commit's tests expect."""
-    steps = []
-    if removed_tests:
-        steps.append(shlex.join(["rm", "-f", "--", *removed_tests]))
-    if wheels and "WHEELHOUSE" not in test_cmd:
-        steps.append(_INSTALL)
-    steps.append(_with_pytest_options(test_cmd.strip()))
-    return "\n".join(steps)
+@dataclass(frozen=True)
+class Suite:
+    """How a project's tests are run. `env` holds the variables that the author's command began with."""
 
+    command: str
+    runner: Runner
+    env: Mapping[str, str]
 
-def _with_pytest_options(command: str) -> str:
-    """Make a command that ends in pytest run every test and write a report. Leave any other as it is."""
-    last_command = re.split(r"[;&|\n]", command)[-1]
-    if not _PYTEST.search(last_command) or _TAKES_NO_MORE_OPTIONS.search(command):
+    @classmethod
+    def of(cls, test_cmd: str, runner: Runner | None = None) -> "Suite":
+        """Read the author's command. Unless `runner` is given, it follows from the program that is run."""
+        command = test_cmd.strip()
+        env = {}
+        # In a script, an assignment holds for its first command alone, so it has to stay where it is.
+        while not _SEPARATOR.search(command):
+            assignment = _LITERAL_ASSIGNMENT.match(command)
+            if assignment is None:
+                break
+            env[assignment[1]] = "".join(shlex.split(assignment[2]))
+            command = command[assignment.end() :]
+        return cls(command, runner or _runner_of(command), env)
+
+    def check_command(self, removed_tests: Sequence[str] = ()) -> str:
+        """Return the command that runs and reports every test, but for those that the commit removes."""
+        command = self._reporting_command()
+        if removed_tests:
+            return shlex.join(["rm", "-f", "--", *removed_tests]) + "\n" + command
         return command
-    if not re.search(r"--junit-?xml", command):
-        command += " --junitxml=$OUT_DIR/junit.xml"
-    if _KEEP_GOING not in command:
-        command += _KEEP_GOING
-    return command
+
+    @property
+    def check_env(self) -> dict[str, str]:
+        """The variables that make pytest report, where a script such as `make test` starts it."""
+        if self.runner != "pytest" or "OUT_DIR" in self._reporting_command():
+            return {}
+        given = self.env.get("PYTEST_ADDOPTS", "")
+        return {"PYTEST_ADDOPTS": f"{given} {_WRITE_REPORT} {_KEEP_GOING}".strip()}
+
+    def visible_command(self, start: Tree, hidden: Tree) -> str:
+        """Return the command for the SUT, which names no test that only the hidden files hold."""
+        command = self.command
+        if self.runner == "pytest":
+            command = _PYTEST_REPORT.sub("", command)
+        absent = {*hidden, *folders(hidden)} - {*start, *folders(start)}
+
+        def visible(word: re.Match[str]) -> str:
+            path, separator, _ = word[1].strip("'\"").partition("::")
+            path = path.removeprefix("./").removesuffix("/")
+            if path in absent:
+                return ""
+            if separator and path in hidden:
+                return f" {shlex.quote(path)}"
+            return word[0]
+
+        if self.runner in PYTHON_RUNNERS:  # These find the other tests by themselves.
+            return re.sub(r"""[ \t]+('[^']*'|"[^"]*"|[^\s;&|)]+)""", visible, command)
+        return command
+
+    def _reporting_command(self) -> str:
+        command = self.command
+        if self.runner == "pytest" and _ends_in(_PYTEST, command):
+            if not _PYTEST_REPORT.search(command):
+                command += f" {_WRITE_REPORT}"
+            if _KEEP_GOING not in command:
+                command += f" {_KEEP_GOING}"
+        elif self.runner == "unittest" and _ends_in(_OTHER_RUNNERS["unittest"], command):
+            command += " -v"
+        elif self.runner == "cargo":
+            command = _with_option(command, _OTHER_RUNNERS["cargo"], "--no-fail-fast")
+        elif self.runner == "go":
+            command = _with_option(command, _OTHER_RUNNERS["go"], "-json")
+        elif self.runner == "tap" and "--test-reporter" not in command:
+            command = _with_option(command, re.compile(r"\s--test(?!\S)"), "--test-reporter=tap")
+        return command
 
 
-def read_pins(path: Path) -> list[str]:
-    """Read the pins of a requirements file with hashes. Markers are dropped, so every wheel is offered."""
-    without_comments = _COMMENT.sub("", read_text(path, CodegenieError))
-    lines = without_comments.replace("\\\n", " ").splitlines()
-    pins = []
-    for line in lines:
-        if not line.strip():
-            continue
-        words = _EXTRAS_OR_MARKER.sub("", line).split()
-        pin = " ".join(words)
-        if not WHEEL_PIN.fullmatch(pin):
-            raise CodegenieError(
-                f"{path}: {pin[:80]!r} is not of the form name==version --hash=sha256:<64 hex>.",
-                f"Make such a file with `uv pip compile --generate-hashes {shlex.quote(str(path))}`.",
-            )
-        pins.append(pin)
-    return pins
+def _runner_of(command: str) -> Runner:
+    if _PYTEST.search(command):
+        return "pytest"
+    if "OUT_DIR" not in command:  # A command that writes a report is taken at its word.
+        for runner, pattern in _OTHER_RUNNERS.items():
+            if pattern.search(command):
+                return runner
+    return "junit"
+
+
+def _ends_in(program: re.Pattern[str], command: str) -> bool:
+    """Say whether words that are added to a command become options of this program."""
+    last_command = _SEPARATOR.split(command)[-1]
+    return bool(program.search(last_command)) and not _TAKES_NO_MORE_OPTIONS.search(command)
+
+
+def _with_option(command: str, program: re.Pattern[str], option: str) -> str:
+    if option in command.split():
+        return command
+    return program.sub(lambda found: f"{found[0]} {option}", command)

@@ -1,22 +1,26 @@
 """Making a case from a commit that fixed something and came with its tests."""
 
 import tempfile
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from codegenie.authoring.command import check_command, read_pins
+from codegenie.authoring.command import PYTHON_RUNNERS, Suite
 from codegenie.authoring.message import instruction_from, slug_from
-from codegenie.authoring.repository import Commit, read_commit, require_room
+from codegenie.authoring.pins import read_pins
+from codegenie.authoring.python_setup import python_setup, without_the_project
+from codegenie.authoring.repository import Commit, last_release, read_commit, repository_name, require_room
 from codegenie.authoring.scaffold import free_case_id
 from codegenie.authoring.split import Split, split_commit
 from codegenie.authoring.trial import CHECK, SortedTests, Trial
 from codegenie.benches import parts
 from codegenie.benches.bench import read_bench, require
 from codegenie.benches.cases import Case, case_spec, load_case
+from codegenie.benches.config import BenchConfig
 from codegenie.benches.drafts import CaseDraft
 from codegenie.benches.validation import validate
 from codegenie.benches.writer import add_cases
+from codegenie.core.case import Runner as TestRunner
 from codegenie.core.case import TestsCheck
 from codegenie.core.errors import CodegenieError
 from codegenie.core.files import MAX_TEXT_BYTES
@@ -39,6 +43,16 @@ class Request:
     wheels: Path | None = None
     timeout_s: float = 120
     repeats: int = 3
+    runner: TestRunner | None = None
+    setup: str | None = None  # None leaves it to the bench, or else to what the project is written in
+    env: Mapping[str, str] = field(default_factory=dict)
+    group: str | None = None
+    workdir: str | None = None
+
+    @property
+    def suite(self) -> Suite:
+        """How the tests are run."""
+        return Suite.of(self.test_cmd, self.runner)
 
 
 def case_from_commit(
@@ -46,13 +60,14 @@ def case_from_commit(
 ) -> tuple[Case, SortedTests]:
     """Add the signed case to `bench`. Nothing is written unless its tests tell the commit from its parent."""
     reading = read_bench(bench)
-    require(reading.config)
+    config = require(reading.config)
     require(reading.rubric)
     require(reading.image)
     with tempfile.NamedTemporaryFile(prefix="codegenie-") as pack:
         commit = read_commit(request.repo, request.commit, pack)
         split = split_commit(commit, request.test_paths)
         untested = _untested_draft(bench, request, commit, split)
+        untested = _with_environment(untested, config, request, commit, split)
 
         def case_asking_for(tests: SortedTests) -> Case:
             draft = _with_tests(untested, request, split, tests)
@@ -61,7 +76,7 @@ def case_from_commit(
         case_asking_for(SortedTests())  # A bad option is reported before the engine is asked for.
         for note in split.notes:
             warn("authoring.note", note)
-        tests = Trial(runner.sandbox, case_asking_for, on_step).measure(request.repeats)
+        tests = Trial(runner, case_asking_for, on_step).measure(request.repeats)
         final = _with_tests(untested, request, split, tests)
         _require_small_case_toml(bench, final)
         (folder,) = add_cases(bench, [final])
@@ -69,11 +84,8 @@ def case_from_commit(
 
 
 def _untested_draft(bench: Path, request: Request, commit: Commit, split: Split) -> CaseDraft:
-    """Describe all of the case but its check, which depends on how the tests turn out."""
+    """Describe the task and the files of the case."""
     case_id = free_case_id(bench, request.case_id, slug_from(commit.message))
-    wheels = []
-    if request.wheels:
-        wheels = read_pins(request.wheels)
     _require_utf8(split.solution_removes + split.removed_tests)
     instruction = request.instruction
     if instruction is None:
@@ -84,25 +96,51 @@ def _untested_draft(bench: Path, request: Request, commit: Commit, split: Split)
         files=_case_files(split),
         source="regression-converted",
         commit_sha=commit.sha,
-        image=request.image,
-        wheels=wheels,
+        group=request.group or repository_name(request.repo),
         solution_removes=split.solution_removes,
+    )
+
+
+def _with_environment(
+    draft: CaseDraft, config: BenchConfig, request: Request, commit: Commit, split: Split
+) -> CaseDraft:
+    """Give a draft an environment in which the SUT can run the visible tests at once."""
+    suite = request.suite
+    wheels = []
+    if request.wheels:
+        wheels = without_the_project(read_pins(request.wheels), split.input)
+    is_python = bool(wheels) or suite.runner in PYTHON_RUNNERS
+    installs_by_itself = "WHEELHOUSE" in suite.command
+    setup = request.setup
+    if setup is None and config.setup is None and is_python and not installs_by_itself:
+        version = last_release(request.repo, commit)
+        own_image = bool(request.image or config.image or config.dockerfile)
+        offered = [*config.wheels, *wheels]
+        setup = python_setup(split.input, suite.command, offered, version, own_image=own_image)
+    env = {"TEST_COMMAND": suite.visible_command(split.input, split.hidden), **suite.env, **request.env}
+    return replace(
+        draft, image=request.image, workdir=request.workdir, git=True, setup=setup, env=env, wheels=wheels
     )
 
 
 def _with_tests(draft: CaseDraft, request: Request, split: Split, tests: SortedTests) -> CaseDraft:
     """Give a draft the check that asks for these tests."""
+    suite = request.suite
     fields = {
         "name": CHECK,
         "kind": "tests",
-        "command": check_command(request.test_cmd, split.removed_tests, wheels=bool(request.wheels)),
+        "runner": suite.runner,
+        "command": suite.check_command(split.removed_tests),
         "required": True,
         "timeout_s": request.timeout_s,
         "protect": split.protect,
     }
+    if suite.check_env:
+        fields["env"] = suite.check_env
     if tests.left_out:
         fields["ignore"] = tests.left_out
     if tests.required:
+        fields["only_expected"] = True
         fields["expect"] = tests.required
     check = validate(TestsCheck, fields, "The new case's check", CodegenieError)
     # The metadata tells a reader why each test is listed. It decides nothing.

@@ -2,12 +2,11 @@
 
 import posixpath
 import shlex
-import tomllib
 from contextlib import suppress
 from typing import Any
 
 from codegenie.benches import parts
-from codegenie.benches.parts.settings import OF_PYTEST, Ini
+from codegenie.benches.parts.settings import OF_PYTEST, Ini, parse_toml
 from codegenie.core.tree import Tree
 
 
@@ -15,7 +14,7 @@ def pytest_ini(tree: Tree, folder: str) -> str:
     """Return the settings of the first file in `folder` that pytest would take them from."""
     for name in ("pytest.toml", "pytest.ini", ".pytest.ini", *OF_PYTEST):
         entry = tree.get(posixpath.join(folder, name), parts.EMPTY)
-        with suppress(ValueError, AttributeError):  # The file is malformed, so pytest cannot read it either.
+        with suppress(ValueError, AttributeError, RecursionError):  # Then pytest cannot read it either.
             section = _section(name, parts.text_of(entry))
             if section:
                 return section
@@ -26,7 +25,7 @@ def _section(name: str, text: str) -> str:
     if not name.endswith(".toml"):
         section = Ini(("pytest", "tool:pytest")).with_settings("", text)
         return section.replace("[tool:pytest]", "[pytest]", 1)
-    document = tomllib.loads(text)
+    document = parse_toml(text)
     table = document.get("tool", document).get("pytest", {})
     options = table.get("ini_options", table)
     if not options:

@@ -3,6 +3,8 @@
 Nothing is checked out, so no hook, filter or attribute of the repository applies.
 """
 
+import os
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -14,6 +16,7 @@ from codegenie.core.tree import MAX_BYTES, MAX_FILES, Entry, printable
 # Git stores any name, and refuses these only when it checks them out.
 _FORBIDDEN_NAMES = frozenset({"", ".", "..", ".git"})
 _MAX_PATH_LENGTH = 4096  # Linux takes no longer one, and the work on a path grows with its depth squared.
+_VERSION = re.compile(r"[0-9]+(?:\.[0-9]+)+")
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,22 @@ def read_commit(repo: Path, name: str, pack: IO[bytes]) -> Commit:
             f"{repo} lacks part of {sha[:12]} or of its parent: {cause}.",
             "Use a full clone. A shallow one needs `git fetch --deepen=1`; a partial one will not do.",
         ) from cause
+
+
+def repository_name(repo: Path) -> str:
+    """Return the name of the repository's folder, even if `repo` is a folder in it or a linked work tree."""
+    git_folder = (repo / os.fsdecode(git(repo, "rev-parse", "--git-common-dir").strip())).resolve()
+    name = git_folder.name.removesuffix(".git") or git_folder.parent.name
+    return printable(name)[:200]
+
+
+def last_release(repo: Path, commit: Commit) -> str:
+    """Return the version in the nearest tag before a commit, or 0.0.0 if there is none."""
+    try:
+        tag = git(repo, "describe", "--tags", "--abbrev=0", "--match=*[0-9].[0-9]*", commit.parents[0])
+    except GitFailed:
+        return "0.0.0"
+    return str(_VERSION.findall(tag.decode(errors="replace"))[0])
 
 
 def _read_objects(repo: Path, sha: str, pack: IO[bytes]) -> Commit:

@@ -72,6 +72,13 @@ def page_count(items, page_size):
     """How many pages it takes to show all items."""
     return items // page_size
 ''',
+    "input/tests/test_empty.py": """\
+from paging import page_count
+
+
+def test_no_items_need_no_page():
+    assert page_count(0, 10) == 0
+""",
     "expected/solution/paging.py": '''\
 def page_count(items, page_size):
     """How many pages it takes to show all items."""
@@ -143,6 +150,7 @@ def _example_case(case_id: str) -> CaseDraft:
     check = TestsCheck(
         name=_CHECK_NAME,
         kind="tests",
+        runner="pytest",
         command="python -m pytest --junitxml=$OUT_DIR/junit.xml test_paging.py",
         expect=("test_partial_page_counts", "test_full_pages_are_unchanged"),
     )
@@ -151,5 +159,7 @@ def _example_case(case_id: str) -> CaseDraft:
         instruction="page_count in paging.py loses the last page when that page is not full. Fix it.",
         files=tree_of(_CASE_FILES),
         difficulty="easy",
+        git=True,
+        env={"TEST_COMMAND": "python -m pytest"},
         checks=[check],
     )

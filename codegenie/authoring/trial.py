@@ -15,8 +15,9 @@ from codegenie.core.tree import Tree
 from codegenie.grading import workspace
 from codegenie.grading.checks import run_checks
 from codegenie.grading.values import CheckResult
+from codegenie.runner import Runner
 from codegenie.runner.plan import Caps
-from codegenie.sandbox.base import Sandbox
+from codegenie.sandbox.environment import SetupFailed
 
 CHECK = "commit-tests"
 _MAX_CONFIRMATIONS = 3
@@ -25,8 +26,8 @@ _STEADY_REMEDY = (
     "Narrow --test-cmd to steady tests, and let nothing but a test make it fail (no coverage bar)."
 )
 _SETUP_REMEDY = (
-    "The command must write JUnit XML to $OUT_DIR/junit.xml, and work with no network. Give it what it needs"
-    " with --wheels or --image, and more time with --timeout."
+    "The command must work with no network. Give it what it needs with --wheels, --image or --setup, and more"
+    " time with --timeout. It must write JUnit XML to $OUT_DIR, unless --runner says what it prints."
 )
 
 TestOutcomes = Mapping[str, str]  # how each test ended in one run of the suite, by its id
@@ -86,14 +87,14 @@ def _kind_of(test: str, before: Sequence[TestOutcomes], after: Sequence[TestOutc
 class Trial:
     """Runs a draft case's checks on a commit and on its parent, exactly as a run will."""
 
-    sandbox: Sandbox
+    runner: Runner
     case_asking_for: Callable[[SortedTests], Case]
     on_step: Callable[[str], None]
 
     def measure(self, repeats: int) -> SortedTests:
         """Sort the tests, and prove that the reference fix passes the check that follows from them."""
-        case = self.case_asking_for(SortedTests())
-        self.sandbox.prepare(case.image)
+        self.on_step("Setting up the environment")
+        case = self._ready_case(SortedTests())
         before: list[TestOutcomes] = []
         after: list[TestOutcomes] = []
         in_source: set[str] = set()
@@ -111,7 +112,7 @@ class Trial:
             tests = sort_tests(before, after, in_source)
             _require_difference(tests)
             self.on_step("Grading the reference fix")
-            result = self._test_commit(self.case_asking_for(tests))
+            result = self._test_commit(self._ready_case(tests))
             if result.passed:
                 return tests
             after.append(result.tests)
@@ -119,6 +120,17 @@ class Trial:
                 break
         problem = "The commit does not pass a check made of its own passing tests"
         raise _check_error(problem, result, _STEADY_REMEDY)
+
+    def _ready_case(self, tests: SortedTests) -> Case:
+        case = self.case_asking_for(tests)
+        self.runner.sandbox.prepare(case.image)
+        try:
+            return self.runner.environments.set_up(case, Caps().for_rubric(case.spec.limits))
+        except SetupFailed as failure:  # Its output has been shown in a warning.
+            raise CodegenieError(
+                "The case's environment could not be made.",
+                "Give it what it lacks with --wheels or --image, or give a command of your own with --setup.",
+            ) from failure
 
     def _source_tests(self, case: Case, tests: Collection[str]) -> set[str]:
         (check,) = [each for each in case.spec.checks if each.name == CHECK]
@@ -142,11 +154,11 @@ class Trial:
 
     def _run_checks(self, case: Case, final: Tree) -> Mapping[str, CheckResult]:
         limits = Caps().applied_to(case.spec.limits)
-        return run_checks(self.sandbox, case, limits, final, workspace.changes(case.input, final))
+        return run_checks(self.runner.sandbox, case, limits, final, workspace.changes(case.input, final))
 
 
 def _fixed(case: Case) -> Tree:
-    return workspace.apply(case.input, reference_fix(case).delta)
+    return workspace.apply(case.input, reference_fix(case).delta, case.spec.keep)
 
 
 def _require_difference(tests: SortedTests) -> None:

@@ -83,10 +83,6 @@ def load_case(folder: Path) -> Case:
         raise BenchCaseLoadError(f"{folder} is a symlink.", "Replace it with the folder itself.")
     fields = read_toml(folder / "case.toml", BenchCaseLoadError)
     spec = case_spec(folder, fields, folder / "case.toml", BenchCaseLoadError)
-    if not spec.input_path.is_dir():
-        raise BenchCaseLoadError(
-            f"{spec.input_path} is missing.", "Create it. Git keeps it only if it holds a file (.gitkeep)."
-        )
     files = scan(folder, BenchCaseLoadError)
     case = Case.of(spec, folder, case_digest(folder, files, fields), files)
     parts.require_valid(case.hidden_parts, folder)

@@ -83,6 +83,9 @@ def _value(value: object) -> str:
 def _string(text: str) -> str:
     if "\n" not in text:
         return f'"{_escaped(text)}"'
+    is_plain = text.replace("\n", "").isprintable() and "'''" not in text and not text.endswith("'")
+    if is_plain and '"' in text:  # A script stays readable without escapes.
+        return f"'''\n{text}'''"
     lines = [_escaped(line) for line in text.split("\n")]
     return '"""\n' + "\n".join(lines) + '"""'
 

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codegenie.authoring.command import check_command, read_pins
+from codegenie.authoring.pins import read_pins
 from codegenie.authoring.trial import SortedTests, sort_tests
 from codegenie.benches.bench import load_bench
 from codegenie.benches.toml_text import as_toml
 from codegenie.core.tree import Entry, scan
 from codegenie.eval.errors import CodegenieError
 from codegenie.sandbox.base import Sandbox
-from tests.authoring.repos import FIXED, NEW_TESTS, OLD_TESTS, Repo
+from tests.authoring.repos import BUGGY, FIXED, NEW_TESTS, OLD_TESTS, Repo
 
 # Not pytest. Each line of tests/suite is a name and a command, whose exit code 77 means skipped.
 RUNNER = """
@@ -26,7 +26,7 @@ RUNNER = """
     done; echo '</testsuite>'; exit $code; }
 """
 SUITE = "fixed grep -q twice calc.py\nkept grep -q double calc.py\n"
-GO_ON = " --continue-on-collection-errors --maxfail=0"
+FIX = "sed -i 's/+/*/'"
 HOST = ("--isolation", "subprocess")
 
 
@@ -77,7 +77,7 @@ def test_broken(): assert False
 
 @pytest.mark.docker
 @pytest.mark.nightly
-def test_wheels_are_installed_whatever_pythonpath_the_command_sets(repo, make, tmp_path, monkeypatch):
+def test_wheels_are_installed_whatever_pythonpath_the_command_sets(cli, repo, make, tmp_path, monkeypatch):
     wheel = io.BytesIO()
     with zipfile.ZipFile(wheel, "w") as archive:
         archive.writestr("extra.py", "")
@@ -92,6 +92,45 @@ def test_wheels_are_installed_whatever_pythonpath_the_command_sets(repo, make, t
     made = make("PYTHONPATH=. pytest", "--wheels", "pins.txt", "--repeats", "1")
     assert made.code == 0, made.stderr
     assert made.lines[0]["fail_to_pass"] == ["tests.test_calc::test_three"]
+    case = tomllib.loads((tmp_path / "bench/demo/cases/real/case.toml").read_text())
+    assert case["env"] == {"TEST_COMMAND": "pytest", "PYTHONPATH": "."}
+    assert case["checks"][0]["command"].startswith("pytest ")
+    assert grade(cli, "--sut-cmd", f"$TEST_COMMAND && {FIX} calc.py")["passed"]
+
+
+@pytest.mark.docker
+def test_a_sut_works_as_a_developer_does_and_only_the_commits_tests_decide(cli, repo, make, tmp_path):
+    settings = '[tool.pytest.ini_options]\naddopts = "--strict-markers --doctest-modules"\n'
+    documented = 'def double(x):\n    """\n    >>> double(5)\n    10\n    """\n    return x * 2\n'
+    marked = "import pytest\n" + NEW_TESTS.replace("def test_three", "@pytest.mark.new\ndef test_three")
+    repo.commit({"src/calc.py": BUGGY, "tests/test_calc.py": OLD_TESTS, "pyproject.toml": settings})
+    settings += 'markers = ["new"]\n'
+    repo.commit({"src/calc.py": documented, "tests/test_calc.py": marked, "pyproject.toml": settings})
+    made = make("pytest", "--repeats", "1")
+    assert made.code == 0, made.stderr
+    found = made.lines[0]
+    assert found["fail_to_pass"] == ["tests.test_calc::test_three"]
+    assert found["in_source"] == ["src.calc::calc.double"]
+    case = tomllib.loads((tmp_path / found["folder"] / "case.toml").read_text())
+    assert (case["git"], case["group"], case["checks"][0]["runner"]) == (True, "repo", "pytest")
+
+    fix = f"$TEST_COMMAND && (cd / && python -c 'import calc') && {FIX} src/calc.py && git commit -qam Fix"
+    fixed = grade(cli, "--sut-cmd", fix)
+    assert (fixed["passed"], fixed["mergeable"]) == (True, True)
+    wrong_example = """printf 'def f():\\n    ">>> 1"\\n' >> src/calc.py"""
+    assert grade(cli, "--sut-cmd", f"{fix} && {wrong_example}")["passed"]
+
+
+def test_the_authors_own_setup_variables_and_group(cli, repo, make, tmp_path):
+    repo.fix({"tests/run": RUNNER}, {"tests/suite": SUITE + 'built test "$(cat built)" = "$WORD"\n'})
+    options = (*HOST, "--repeats", "1", "--env", "WORD=a=b", "--group", "sums")
+    failed = make("sh tests/run", *options, "--setup", "echo no compiler; false")
+    assert failed.code == 1 and failed.stderr.count("| no compiler") == 1 and "--setup" in failed.stderr
+    assert "NAME=VALUE" in make("sh tests/run", "--env", "WORD").stderr
+    made = make("sh tests/run", *options, "--setup", "echo $WORD > built")
+    assert made.lines[0]["pass_to_pass"] == ["built", "kept"]
+    result = grade(cli, *HOST, "--sut-cmd", "grep -q a=b built && echo double twice > calc.py")
+    assert (result["passed"], result["group"]) == (True, "sums")
 
 
 def test_another_runner_with_skipped_flaky_and_failing_tests(cli, repo, make, tmp_path):
@@ -170,19 +209,6 @@ def test_a_test_that_ever_passed_before_the_fix_tells_nothing_apart():
     before = [{"lucky": "failed"}, {"lucky": "passed"}]
     after = [{"lucky": "passed", "new": "passed", "id-1": "passed"}, {"lucky": "passed", "new": "passed"}]
     assert sort_tests(before, after) == SortedTests(("new",), ("lucky",), flaky=("id-1",))
-
-
-@pytest.mark.parametrize(
-    ("given_command", "added"),
-    [
-        ("cd src && python -m pytest -q", f" --junitxml=$OUT_DIR/junit.xml{GO_ON}"),
-        ("pytest --junit-xml=$OUT_DIR/junit.xml", GO_ON),
-        ("pytest --junitxml=r.xml; cp r.xml $OUT_DIR/junit.xml", ""),
-        ("node --test", ""),
-    ],
-)
-def test_only_pytest_is_told_to_report(given_command, added):
-    assert check_command(given_command, [], wheels=False) == given_command + added
 
 
 def test_requirements_as_tools_write_them(tmp_path):

@@ -69,11 +69,11 @@ class Toml(_Nested):
 
     def with_settings(self, text: str, source: str) -> str:
         """Return `text` with the tests' values of `source` in place of its own."""
-        merged = self._merge(_parse_toml(text), _parse_toml(source))
+        merged = self._merge(parse_toml(text), parse_toml(source))
         # Tests may read the file as text, so its layout is kept wherever that gives the right values.
         for candidate in (text, _swap_sections(text, source, self._owns)):
             with suppress(ValueError):
-                if _without_empty_tables(_parse_toml(candidate)) == _without_empty_tables(merged):
+                if _without_empty_tables(parse_toml(candidate)) == _without_empty_tables(merged):
                     return candidate
         return as_toml(merged).decode()
 
@@ -112,7 +112,8 @@ def _lines_by_section(text: str) -> list[tuple[str, str]]:
     return lines
 
 
-def _parse_toml(text: str) -> Table:
+def parse_toml(text: str) -> Table:
+    """Parse TOML that anyone may have written. Raise ValueError if it is malformed or would take long."""
     if _DEEP_KEY.search(text):
         raise ValueError("a key has more than 20 parts")
     return tomllib.loads(text)

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -71,7 +71,7 @@ def from_commit(
         str,
         Option(
             metavar="COMMAND",
-            help="Runs the tests. Any runner but pytest must be set to put JUnit XML in $OUT_DIR/junit.xml.",
+            help="Runs the tests, with one of the runners of --runner, or writing JUnit XML to $OUT_DIR.",
         ),
     ],
     output: Output,
@@ -89,7 +89,28 @@ def from_commit(
         str | None, Option(metavar="NAME", help="The case's image. [default: the bench's]")
     ] = None,
     wheels: Annotated[
-        Path | None, Option(metavar="FILE", help="Requirements with hashes, to install before the tests.")
+        Path | None, Option(metavar="FILE", help="Requirements with hashes, to install once for the case.")
+    ] = None,
+    runner: Annotated[
+        Literal["pytest", "unittest", "cargo", "go", "tap", "junit"] | None,
+        Option(case_sensitive=False, help="What reports the tests. [default: the one that --test-cmd names]"),
+    ] = None,
+    setup: Annotated[
+        str | None,
+        Option(
+            metavar="COMMAND",
+            help="Runs once on the input; '' for none. [default: for Python, installs the project]",
+        ),
+    ] = None,
+    env: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="A variable for the setup, the SUT and the tests. Repeat it."),
+    ] = None,
+    workdir: Annotated[
+        str | None, Option(metavar="DIR", help="The workspace's folder in the image. [default: the bench's]")
+    ] = None,
+    group: Annotated[
+        str | None, Option(metavar="NAME", help="The case's group. [default: the repository's name]")
     ] = None,
     timeout: Annotated[
         float,
@@ -123,16 +144,31 @@ def from_commit(
         wheels=wheels,
         timeout_s=timeout,
         repeats=repeats,
+        runner=runner,
+        setup=setup,
+        env=_variables(env or []),
+        group=group,
+        workdir=workdir,
     )
     with (
-        Runner(isolation=isolation, allow_build=allow_build) as runner,
+        Runner(isolation=isolation, allow_build=allow_build) as harness,
         Console(stderr=True).status("Reading the commit") as status,
     ):
-        case, tests = case_from_commit(runner, bench, request, status.update)
+        case, tests = case_from_commit(harness, bench, request, status.update)
     if output.jsonl:
         _emit_case(case, commit_sha=case.spec.commit_sha, instruction=case.spec.instruction, **asdict(tests))
     else:
         print(visible(_summary(bench, case, tests)))
+
+
+def _variables(assignments: list[str]) -> dict[str, str]:
+    variables = {}
+    for assignment in assignments:
+        name, equals, value = assignment.partition("=")
+        if not name or not equals:
+            raise typer.BadParameter(f"write {assignment!r} as NAME=VALUE", param_hint="--env")
+        variables[name] = value
+    return variables
 
 
 def _own_bench(task_class: str | None, root: Path) -> Path:
