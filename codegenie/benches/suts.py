@@ -24,6 +24,7 @@ class Prepared:
     delta: Mapping[str, Entry | None] = field(default_factory=dict)
     problem: str | None = None
     leniency: tuple[str, ...] = ()  # a sentence for each way in which a patch was not taken as written
+    patch: str | None = None  # a patch that waits for the case's environment, which makes its workspace
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Hashing a loaded SUT, rubric and case into the values of `evidence/sources.py`."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from codegenie.core.case import EnvironmentKeys
 from codegenie.core.digests import value_digest
 from codegenie.core.model import Model
 from codegenie.core.score import Severity
-from codegenie.core.tree import Tree, printable, tree_digest
+from codegenie.core.tree import Tree, digest_of, printable, tree_digest
 from codegenie.evidence.sources import (
     CaseSources,
     GradingSources,
@@ -155,6 +156,8 @@ def _hashed_keys(model: Model) -> dict[str, object]:
 
 
 def _prepared_digest(answer: Prepared) -> str:
+    if answer.patch is not None:
+        return digest_of(json.dumps(answer.patch).encode())
     changes: list[object] = []
     for path, entry in sorted(answer.delta.items()):
         if entry is None:

@@ -2,10 +2,12 @@ import json
 
 import pytest
 
-from codegenie.benches import apply, predictions
-from codegenie.benches.apply import BadPatch, Patcher
+from codegenie.benches import predictions
 from codegenie.benches.bench import load_bench, read_bench
 from codegenie.benches.patches import patches_sut
+from codegenie.benches.patching import exact
+from codegenie.benches.patching.model import BadPatch
+from codegenie.benches.patching.patcher import Applied, Patcher
 from codegenie.core.tree import Entry
 from codegenie.eval.errors import CodegenieError
 from tests.authoring.repos import Link, Repo
@@ -60,7 +62,7 @@ def test_all_that_git_diff_can_say(patcher, tmp_path):
     repo.stage({"dir": None}).stage(after | {"dir": b"now a file\n", "link": Link("same")})
     patch = repo.git("diff", "--cached", "--binary", "-M")
     assert b"rename from" in patch
-    delta = patcher.apply(patch, {path: Entry.of(content) for path, content in before.items()})
+    delta = patcher.apply(patch, {path: Entry.of(content) for path, content in before.items()}).delta
     wanted = after | {"dir": b"now a file\n", "dir/x": None, "link": b"same", "run": b"r\n"}
     assert {path: entry and entry.read() for path, entry in delta.items()} == wanted
     assert (delta["run"].executable, delta["tail"].executable, delta["link"].kind) == (True, False, "link")
@@ -77,7 +79,9 @@ def test_all_that_git_diff_can_say(patcher, tmp_path):
 )
 def test_patches_as_agents_write_them(patcher, patch):
     tree = {"app.txt": Entry.of(b"bad\n").with_executable(True)}
-    assert patcher.apply(patch.encode(), tree) == {"app.txt": Entry.of(b"good\n").with_executable(True)}
+    assert patcher.apply(patch.encode(), tree) == Applied(
+        {"app.txt": Entry.of(b"good\n").with_executable(True)}
+    )
 
 
 @pytest.mark.parametrize(
@@ -116,7 +120,7 @@ def test_a_bad_patch_changes_nothing(patcher, tmp_path, patch, reason):
     with pytest.raises(BadPatch, match=reason):
         patcher.apply(patch.replace("SCRATCH", str(tmp_path)).encode(), tree)
     assert not list(tmp_path.rglob("escaped"))
-    assert list(patcher.apply(FIX.encode(), tree)) == ["app.txt"]
+    assert list(patcher.apply(FIX.encode(), tree).delta) == ["app.txt"]
 
 
 def test_a_folder_cannot_become_a_file_while_it_holds_one(patcher):
@@ -124,7 +128,7 @@ def test_a_folder_cannot_become_a_file_while_it_holds_one(patcher):
     deleting = "--- a/dir/{}\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\n".format
     with pytest.raises(BadPatch, match="does not apply"):
         patcher.apply((deleting("a") + adding("b/dir")).encode(), tree)
-    assert len(patcher.apply((deleting("a") + deleting("b") + adding("b/dir")).encode(), tree)) == 3
+    assert len(patcher.apply((deleting("a") + deleting("b") + adding("b/dir")).encode(), tree).delta) == 3
 
 
 def test_a_bench_with_no_readable_case_is_an_error(toy, tmp_path):
@@ -136,11 +140,13 @@ def test_a_bench_with_no_readable_case_is_an_error(toy, tmp_path):
 def test_slashes_in_a_files_content_are_no_path(patcher):
     line = "-- " + "/" * 5000
     patch = f"diff --git a/q b/q\n--- a/q\n+++ b/q\n@@ -1 +1 @@\n-{line}\n+short\n"
-    assert patcher.apply(patch.encode(), {"q": Entry.of(f"{line}\n".encode())}) == {"q": Entry.of(b"short\n")}
+    assert patcher.apply(patch.encode(), {"q": Entry.of(f"{line}\n".encode())}) == Applied(
+        {"q": Entry.of(b"short\n")}
+    )
 
 
 def test_limits(load, monkeypatch):
-    monkeypatch.setattr(apply, "MAX_RESULT_BYTES", 4)
+    monkeypatch.setattr(exact, "MAX_RESULT_BYTES", 4)
     assert "writes more than" in load(json.dumps(ROW)).prepared["c1"].problem
     monkeypatch.setattr(predictions, "MAX_FILE_BYTES", 10)
     with pytest.raises(CodegenieError, match="larger than"):

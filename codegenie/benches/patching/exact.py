@@ -1,4 +1,4 @@
-"""Applying an untrusted patch to a tree. Git does it in an index, so none of its paths touches the disk."""
+"""Applying a patch with `git apply`. Git does it in an index, so none of its paths touches the disk."""
 
 import re
 import tempfile
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codegenie.benches.git import SUBMODULE_MODE, GitFailed, entry_for, git, mode_of, read_blobs
+from codegenie.benches.patching.model import BadPatch
 from codegenie.core.tree import Entry, Tree, printable, raw
 
 MAX_RESULT_BYTES = 256 * 2**20
@@ -15,6 +16,7 @@ MAX_RESULT_BYTES = 256 * 2**20
 # of half this depth, and one line of a header may name two paths.
 MAX_SLASHES_IN_HEADER = 4096
 
+_LINK_MODE = "120000"
 # The operator's own settings must not change what a patch means.
 _APPLY = ("-c", "apply.ignoreWhitespace=no", "-c", "core.ignoreCase=false", "apply", "--whitespace=nowarn")
 # Git would quietly read /etc/x as etc/x, so absolute paths are looked for in the patch's own text.
@@ -27,16 +29,12 @@ _PLAIN_HEADER = re.compile(rb"^--- .*\n\+\+\+ .*\n@@ -", re.MULTILINE)
 _BINARY_SIZE = re.compile(rb"^(?:literal|delta) (\d{1,18})$", re.MULTILINE)
 
 
-class BadPatch(Exception):
-    """A patch gives no answer. The message says why."""
-
-
 class _IndexRow(NamedTuple):
     mode: str
     blob_id: str
 
 
-class Patcher:
+class ExactPatcher:
     """Applies patches, one at a time, with a scratch repository in the empty folder `scratch`."""
 
     def __init__(self, scratch: Path) -> None:
@@ -45,10 +43,7 @@ class Patcher:
 
     def apply(self, patch: bytes, tree: Tree) -> dict[str, Entry | None]:
         """Return a patch's changes to `tree`; None deletes. Raise BadPatch unless all of it applies."""
-        if not patch.endswith(b"\n"):
-            patch += b"\n"
-        _require_small(_BINARY_SIZE.findall(patch))
-        _require_shallow_paths(patch)
+        require_safe_for_git(patch)
         try:
             named = self._named_paths(patch)
             self._stage(tree, _involved_files(tree, named))
@@ -60,6 +55,16 @@ class Patcher:
         deleted = dict.fromkeys(before.keys() - after.keys())
         changed = {path: row for path, row in after.items() if before.get(path) != row}
         return {**deleted, **self._entries(changed)}
+
+    def is_applied_already(self, patch: bytes, tree: Tree) -> bool:
+        """Tell whether `tree` is what the patch would make of some other tree."""
+        require_safe_for_git(patch)
+        try:
+            self._stage(tree, _involved_files(tree, self._named_paths(patch)))
+            git(self._repo, *_APPLY, "--cached", "--check", "--reverse", stdin=patch)
+        except GitFailed:
+            return False
+        return True
 
     def _named_paths(self, patch: bytes) -> set[str]:
         """Return the paths that a patch names. Raise BadPatch if one lies outside the workspace."""
@@ -79,8 +84,9 @@ class Patcher:
         rows = []
         for path in paths:
             entry = tree[path]
+            mode = _LINK_MODE if entry.kind == "link" else mode_of(entry)
             blob_id = git(self._repo, "hash-object", "-w", "--stdin", stdin=entry.read()).decode().strip()
-            rows.append(raw(f"{mode_of(entry)} {blob_id}\t{path}\0"))
+            rows.append(raw(f"{mode} {blob_id}\t{path}\0"))
         git(self._repo, "update-index", "-z", "--index-info", stdin=b"".join(rows))
 
     def _read_index(self) -> dict[str, _IndexRow]:
@@ -97,7 +103,7 @@ class Patcher:
                 raise BadPatch(f"the patch adds a submodule, which has no content: {printable(path)}")
         blob_ids = [row.blob_id for row in rows.values()]
         sizes = git(self._repo, "cat-file", "--batch-check=%(objectsize)", stdin="\n".join(blob_ids).encode())
-        _require_small(sizes.split())
+        require_small(sum(map(int, sizes.split())))
         with tempfile.TemporaryFile(dir=self._repo) as pack:
             blobs = {blob.id: Entry.of(blob.content) for blob in read_blobs(self._repo, blob_ids, pack)}
         return {path: entry_for(blobs[row.blob_id], row.mode) for path, row in rows.items()}
@@ -130,8 +136,9 @@ def _lines(listing: bytes) -> list[str]:
     return [line for line in listing.decode(errors="surrogateescape").split("\0") if line]
 
 
-def _require_shallow_paths(patch: bytes) -> None:
-    """Refuse paths that would stall git. This comes first, as git stalls even when it only lists them."""
+def require_safe_for_git(patch: bytes) -> None:
+    """Refuse sizes and paths that would stall git, which stalls even when it only lists them."""
+    require_small(sum(map(int, _BINARY_SIZE.findall(patch))))
     for header in _GIT_HEADER.findall(patch) + _PLAIN_HEADER.findall(patch):
         for line in header.split(b"\n"):
             slashes = line.count(b"/") + line.count(rb"\057")  # A quoted path may have them in octal.
@@ -139,6 +146,7 @@ def _require_shallow_paths(patch: bytes) -> None:
                 raise BadPatch("the patch names a path that is nested too deep for any file system")
 
 
-def _require_small(sizes: Iterable[bytes]) -> None:
-    if sum(int(size) for size in sizes) > MAX_RESULT_BYTES:
+def require_small(written_bytes: int) -> None:
+    """Refuse a patch that writes too much."""
+    if written_bytes > MAX_RESULT_BYTES:
         raise BadPatch(f"the patch writes more than {MAX_RESULT_BYTES // 2**20} MiB")

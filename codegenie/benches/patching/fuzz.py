@@ -1,0 +1,140 @@
+"""Placing hunks in a file as `patch --forward --fuzz=5` does. Fuzz is outer context that is ignored."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+from codegenie.benches.patching.model import ADDED, CONTEXT, BadPatch, Hunk
+
+MAX_FUZZ = 5
+MAX_SEARCHED_LINES = 10**9  # for one patch
+
+_OTHER_LINE = "\0"
+_STEPS_TO_READ_A_LINE = 50
+
+
+class Effort:
+    """Bounds the search for one patch. It counts lines and not seconds, so every machine decides alike."""
+
+    def __init__(self) -> None:
+        self._searched = 0
+
+    def spend(self, lines: int) -> None:
+        """Count lines that are about to be searched."""
+        self._searched += lines
+        if self._searched > MAX_SEARCHED_LINES:
+            raise BadPatch("the patch does not apply exactly, and is too large to be placed with fuzz")
+
+
+class Misplaced(Exception):
+    """A hunk, whose number is the argument, has no place in the file."""
+
+
+def apply_hunks(
+    lines: Sequence[bytes], hunks: Sequence[Hunk], effort: Effort
+) -> tuple[bytes, dict[int, int]]:
+    """Return a file's new content, and the fuzz of each hunk that needed some, by the hunk's number."""
+    file = _File(lines, hunks, effort)
+    result: list[bytes] = []
+    fuzz_by_hunk = {}
+    copied = 0  # the lines before this one are settled
+    drift = 0  # how far the last hunk lay from where it said
+    for number, hunk in enumerate(hunks, start=1):
+        found = file.locate(hunk, drift, copied, is_first=number == 1)
+        if found is None:
+            raise Misplaced(number)
+        place, fuzz = found
+        drift = place - hunk.start
+        if fuzz:
+            fuzz_by_hunk[number] = fuzz
+        for mark, text in hunk.lines:
+            if mark == CONTEXT:
+                place += 1
+                continue
+            if place < copied:
+                raise Misplaced(number)
+            result += lines[copied:place]
+            if mark == ADDED:
+                result.append(text)
+            else:
+                place += 1
+            copied = place
+    result += lines[copied:]
+    # A line that was the last one may now have others after it.
+    ended = [line if line.endswith(b"\n") else line + b"\n" for line in result[:-1]]
+    return b"".join(ended + result[-1:]), fuzz_by_hunk
+
+
+class _File:
+    """A file with one character for each line, so that a string search finds a run of lines."""
+
+    def __init__(self, lines: Sequence[bytes], hunks: Sequence[Hunk], effort: Effort) -> None:
+        effort.spend(len(lines) * _STEPS_TO_READ_A_LINE)
+        self._effort = effort
+        self._codes: dict[bytes, str] = {}
+        for hunk in hunks:
+            for _, text in hunk.lines:
+                self._codes.setdefault(text, chr(len(self._codes) + 1))
+        self._text = self._encoded(lines)
+        self._backwards = self._text[::-1]  # `rfind` can take quadratic time
+
+    def locate(self, hunk: Hunk, drift: int, copied: int, *, is_first: bool) -> tuple[int, int] | None:
+        """Return a hunk's place, and the least fuzz with which it fits there."""
+        for fuzz in range(min(MAX_FUZZ, max(_context_lengths(hunk))) + 1):
+            place = self._place(hunk, fuzz, drift, copied)
+            if place is not None:
+                return place, fuzz
+            # If it fits better the other way round, then it is in the file already.
+            if is_first and self._place(hunk.reversed(), fuzz, drift, copied) is not None:
+                return None
+        return None
+
+    def _place(self, hunk: Hunk, fuzz: int, drift: int, copied: int) -> int | None:
+        wanted = self._encoded(hunk.old_lines())
+        guess = hunk.start + drift
+        if not wanted:
+            return guess
+        # Less context on one side shows that the hunk touches that end of the file. Fuzz first evens it out.
+        before, after = _context_lengths(hunk)
+        ignored_before = fuzz + before - max(before, after)
+        ignored_after = fuzz + after - max(before, after)
+        if ignored_before < 0 and hunk.start == 0:
+            fits = copied <= before and self._text.startswith(wanted[: len(wanted) - ignored_after])
+            return 0 if fits else None
+        ignored_before = max(0, ignored_before)
+        earliest = max(0, copied - (before - ignored_before))
+        if ignored_after < 0:
+            place = len(self._text) - len(wanted)
+            fits = place >= earliest and self._text.endswith(wanted[ignored_before:])
+            return place if fits else None
+        core = wanted[ignored_before : len(wanted) - ignored_after]
+        found = self._nearest(core, guess + ignored_before, earliest + ignored_before)
+        if found is None:
+            return None
+        return found - ignored_before
+
+    def _nearest(self, wanted: str, guess: int, earliest: int) -> int | None:
+        """Find the lines as near to `guess` as can be. Of two places that are as near, the later one wins."""
+        guess = max(guess, earliest)
+        if self._text.startswith(wanted, guess):
+            return guess
+        self._effort.spend(len(self._text))
+        places = []
+        later = self._text.find(wanted, guess)
+        if later >= 0:
+            places.append(later)
+        last_start = len(self._text) - len(wanted)
+        from_the_end = self._backwards.find(wanted[::-1], max(0, last_start - guess))
+        if from_the_end >= 0 and last_start - from_the_end >= earliest:
+            places.append(last_start - from_the_end)
+        return min(places, key=lambda place: abs(place - guess), default=None)
+
+    def _encoded(self, lines: Sequence[bytes]) -> str:
+        return "".join([self._codes.get(line, _OTHER_LINE) for line in lines])
+
+
+def _context_lengths(hunk: Hunk) -> tuple[int, int]:
+    """Count the lines of context before a hunk's first change, and after its last."""
+    marks = [mark for mark, _ in hunk.lines]
+    before = list(takewhile(CONTEXT.__eq__, marks))
+    after = list(takewhile(CONTEXT.__eq__, reversed(marks)))
+    return len(before), len(after)
