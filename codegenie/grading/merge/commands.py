@@ -11,7 +11,7 @@ _UNSHIELDED = {"harden": False, "protect": (), "expect": (), "ignore": (), "only
 
 def is_from_a_commit(spec: BenchCase) -> bool:
     """Whether a case was made from a commit, so that its hidden files are that commit's own tests."""
-    return bool(spec.commit_sha) and spec.source == "regression-converted"
+    return bool(spec.commit_sha)
 
 
 def suite_of(spec: BenchCase) -> list[RunCheck]:
