@@ -19,7 +19,9 @@ def case(case_id, group, *repeats, passed=True):
     """Each repeat is the qualities of its answer."""
     facts = template().per_case[0].model_dump(include=set(CaseFacts.model_fields))
     score = BenchScore(passed=passed, score=float(passed))
-    attempts = [GradedAttempt(repeat=n, folder=case_id, score=score, **each) for n, each in enumerate(repeats, 1)]
+    attempts = [
+        GradedAttempt(repeat=n, folder=case_id, score=score, **each) for n, each in enumerate(repeats, 1)
+    ]
     return case_result(CaseFacts(**facts | {"case_id": case_id, "group": group}), attempts)
 
 
@@ -55,7 +57,7 @@ def test_a_case_has_the_worst_of_its_repeats(repeats, mergeable, assurance):
 
 def test_the_terminal(runs, cli):
     text = words(cli("show", "--format", "table").stdout)
-    assert "a pass no 1.00 0.0s tests_removed b pass yes" in text
+    assert "a pass no 1.00 0.0s 0 $0.0000 tests_removed b pass yes" in text
     assert "group click 0 of 1 1 of 1 0.00 jinja 2 of 2 1 of 2 1.00" in text
     assert "Mergeable: 2 of 3 judged cases. Both passed and mergeable: 1." in text
     assert "Assurance: open in 1 case" in text and "1 patch applied only with leniency." in text
@@ -88,7 +90,11 @@ def test_junit_tells_of_concerns_and_fails_no_test_for_them(runs, cli, tmp_path)
 
 def test_compare(runs, cli):
     line = cli("compare", 1, 2).lines[-1]
-    assert (line["no_longer_mergeable"], line["newly_mergeable"], line["regressions"]) == (["a"], ["c"], ["c"])
+    assert (line["no_longer_mergeable"], line["newly_mergeable"], line["regressions"]) == (
+        ["a"],
+        ["c"],
+        ["c"],
+    )
     assert [side["mergeable_count"] for side in line["by_group"]["jinja"].values()] == [2, 1]
     text = words(cli("compare", 1, 2, "--format", "table").stdout)
     assert "a yes no tests_removed c no yes tests_removed" in text
@@ -101,7 +107,8 @@ def test_a_run_that_judged_nothing_says_nothing_of_it(tmp_path, cli):
     assert "ergeable" not in cli("show", "--format", "table").stdout + (tmp_path / "r.md").read_text()
 
 
-def test_a_group_and_a_detail_stay_text(tmp_path, cli):
+def test_a_group_and_a_detail_stay_text(tmp_path, cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "400")
     concern = Concern(code="stray_files", detail=HOSTILE)
     hostile = {"mergeable": False, "concerns": [concern], "patch_leniency": [HOSTILE]}
     chain_run(tmp_path, case("a", HOSTILE, hostile), case("b", HOSTILE, TIDY))

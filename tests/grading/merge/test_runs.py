@@ -58,7 +58,10 @@ def test_it_survives_the_cache_and_a_regrade_judges_old_answers(toy, cli):
 
 def test_one_untidy_repeat_decides_the_case_and_the_verdict_remembers_it(judged, cli, tmp_path):
     judged.case(group="shop").sign()
-    write(tmp_path, {"trust-tiers.yaml": "schema_version: 1\nisolation_class: subprocess\nthresholds: {bronze: 0}"})
+    write(
+        tmp_path,
+        {"trust-tiers.yaml": "schema_version: 1\nisolation_class: subprocess\nthresholds: {bronze: 0}"},
+    )
     first_time_only = f"if mkdir {tmp_path}/seen; then {LITTER}; else {FIX}; fi"
     flags = ("run", "--sut-cmd", first_time_only, "--no-cache", "--concurrency", 1, *UNCONFINED)
     line = cli(*flags, "--repeats", 2).cases["c1"]
@@ -112,7 +115,11 @@ def from_commit(cli, tmp_path):
     """A case whose input has a test that always failed, and one that the commit had to correct."""
     broken = "def test_network():\n    assert False\n"
     pinned = "from calc import double\n\ndef test_zero():\n    assert double(0) == {}\n"
-    before = {"tests/test_net.py": broken, "tests/test_zero.py": pinned.format(2), "pyproject.toml": "[project]\n"}
+    before = {
+        "tests/test_net.py": broken,
+        "tests/test_zero.py": pinned.format(2),
+        "pyproject.toml": "[project]\n",
+    }
     repo = Repo(tmp_path / "repo").fix(before, {"tests/test_zero.py": pinned.format(0)})
     ToyBench(tmp_path).without_rubric()
     made = cli("case", "from-commit", repo.folder, "HEAD", "--repeats", 1, "--test-cmd", "python -m pytest")
