@@ -82,7 +82,7 @@ def test_a_rubric_cannot_set_it(toy, cli):
 
 
 def test_the_visible_suite_counts_although_no_check_runs_it(judged, cli):
-    files = {"input/suite.sh": "test -s data", "input/data": "1 2\n"}
+    files = {"input/suite.sh": "test -s data\n", "input/data": "1 2\n"}
     judged.case(files=files, env={"TEST_COMMAND": "sh suite.sh"}).sign()
     broken = cli("run", "--sut-cmd", f"{FIX}; echo 'echo oh no; false' >> suite.sh", *UNCONFINED)
     assert (broken.cases["c1"]["passed"], codes(broken)) == (True, ["suite_broken"])
