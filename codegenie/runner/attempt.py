@@ -59,6 +59,7 @@ class AttemptRunner:
         self._execution: Execution | None = None
         self._answer_reused = False
         self._began = False
+        self._late_leniency: tuple[str, ...] = ()  # that of a patch that waited for the environment
 
     def recall(self) -> AttemptEnded | None:
         """Take what the cache has. Returns the result if that was everything."""
@@ -70,6 +71,7 @@ class AttemptRunner:
         answer = Answer.from_artifacts(answer_hit.artifacts, self._store)
         self._execution = Execution(answer, answer_hit.note["wall_clock_ms"], answer_hit.note["id"])
         self._answer_reused = True
+        self._late_leniency = tuple(answer_hit.note.get("leniency", ()))
         self._artifacts |= answer_hit.artifacts
 
         grade_hit = None
@@ -159,7 +161,7 @@ class AttemptRunner:
             self._answer_reused = True
             return execution
         if sut.config is None:
-            execution = prepared_execution(sut.prepared.get(case.id, Prepared()), self._store)
+            execution = prepared_execution(self._prepared_answer(), self._store)
         else:
             job = solve_job(sut, sut.config, case, self.case.job.limits)
             execution = self._retrying(lambda: executor.solve(job, self._calls.open("sut", service)), stop)
@@ -167,9 +169,24 @@ class AttemptRunner:
         answer = execution.answer
         kept = self._keep(answer.artifacts() | self._calls.artifacts("sut"))
         if answer.failure_code != "sut.timeout":  # a timeout may be the machine's doing
-            note = {"id": execution.id, "wall_clock_ms": execution.wall_clock_ms}
+            note = {
+                "id": execution.id,
+                "wall_clock_ms": execution.wall_clock_ms,
+                "leniency": self._late_leniency,
+            }
             self._cache.put(self._answer_key(), note, self._store, kept, answer.files())
         return execution
+
+    def _prepared_answer(self) -> Prepared:
+        """Return the answer that is known in advance. A patch may have waited for the environment."""
+        prepared = self._plan.sut.prepared.get(self._case_id, Prepared())
+        if prepared.patch is None:
+            return prepared
+        from codegenie.benches.patches import answer_to
+
+        prepared = answer_to(prepared.patch, self._job.case.input)
+        self._late_leniency = prepared.leniency
+        return prepared
 
     def _settled_with_gateway(self, execution: Execution) -> Execution:
         """Raise if the SUT's calls were not served. A replay is no execution, so it loses its id."""
@@ -247,9 +264,9 @@ class AttemptRunner:
         return self._scored(replace(grade, score=score, qualities=qualities), execution.id, cached=cached)
 
     def _patch_leniency(self) -> tuple[str, ...]:
-        """Return what it took to apply a patch. No cache holds that, as two patches can give one answer."""
+        """Return what it took to apply a patch. No grade holds that, as two patches can give one answer."""
         if self._plan.stored is None:
-            return self._plan.sut.prepared.get(self._case_id, Prepared()).leniency
+            return self._plan.sut.prepared.get(self._case_id, Prepared()).leniency or self._late_leniency
         stored = self._plan.stored.attempts[self._case_id, self._repeat]
         if stored.kind == "errored":
             return ()

@@ -48,7 +48,7 @@ class SutSelection:
         if self.sut_patches is not None:
             from codegenie.benches.patches import patches_sut
 
-            return patches_sut(bench, self.sut_patches)
+            return patches_sut(bench, self.sut_patches, bench.select(self.cases or ()))
         if self.sut_cmd is not None:
             return command_sut(self.sut_cmd)
         return find_sut(bench, self.sut)
