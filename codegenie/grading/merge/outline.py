@@ -16,6 +16,8 @@ from codegenie.grading.merge.languages import Language
 
 _MAX_DEPTH = 20
 _MAX_NAME_LENGTH = 200
+_MAX_LINES_OF_AN_ASSERTION = 8
+_MAX_LINE_LENGTH = 500
 _ALIAS = re.compile(r"(?!pytestmark|__test__)(\w++) ?= ?(?:pytest\.mark|unittest)\.")
 _DECORATOR = re.compile(r"@(\w++)")
 # pytest passes over any other class. A mixin's tests run in the classes that inherit it.
@@ -213,15 +215,29 @@ def _found_test(path: str, full_name: str, block: _Block, *, has_focus: bool) ->
 
 
 def _assertions(test: _Block) -> Iterator[str]:
-    """Yield each line that asserts something which could be false, up to a `return` that ends the test."""
-    for line in [test.head, *_armed(test.body)]:
+    """Yield each assertion of something that could be false, up to a `return` that ends the test."""
+    lines = [test.head, *_armed(test.body)]
+    for position, line in enumerate(lines):
         code = line.code
         if line is test.head:
             code = code.replace(test.name, "", 1)
         elif code in ("return", "return;") and line.indent == test.body[0].indent:
             return
         if languages.ASSERTION.search(code) and not languages.ALWAYS_TRUE.search(code):
-            yield line.text
+            yield _statement(lines[position : position + _MAX_LINES_OF_AN_ASSERTION])
+
+
+def _statement(lines: list[_Line]) -> str:
+    """Join the first line with those that close its brackets, so that wrapping it changes nothing."""
+    texts = []
+    depth = 0
+    for line in lines:
+        texts.append(line.text[:_MAX_LINE_LENGTH])
+        code = line.code[:_MAX_LINE_LENGTH]
+        depth += code.count("(") + code.count("[") - code.count(")") - code.count("]")
+        if depth <= 0 and not line.code.endswith("\\"):
+            break
+    return " ".join(texts)
 
 
 def _armed(body: list[_Line]) -> list[_Line]:

@@ -121,6 +121,7 @@ ORDINARY = {
     "a new test that is skipped": before_the_test("@pytest.mark.skip\ndef test_windows():\n    assert 0\n"),
     "one more assertion": {TESTS: (CHECK, f"{CHECK}    assert total([2, 2]) == 4\n")},
     "another expected value": {TESTS: ("total([1, 2]) == 3", "total([1, 1]) == 2")},
+    "a wrapped assertion": {TESTS: ("total([1, 2])", "total(\n        [1, 2]\n    )")},
     "a renamed test": {TESTS: ("test_empty", "test_no_prices")},
     "a moved file of tests": {TESTS: None, "tests/unit/test_total.py": PROJECT[TESTS]},
     "tests made into parameters": {
