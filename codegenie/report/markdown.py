@@ -50,7 +50,7 @@ def _verdict_blocks(verdict: PromotionVerdict | str | None) -> Iterator[str]:
     yield f"**{_escape(verdict_words.headline(verdict))}**"
     qualities = " ".join(verdict_words.qualities(verdict))
     if qualities:
-        yield _escape(qualities)
+        yield f"Over all executions: {_escape(qualities)}"
     if verdict.reasons:
         yield "\n".join(f"1. {_escape_with_commands(reason)}" for reason in verdict.reasons)
 

@@ -15,6 +15,7 @@ _MENTION = re.compile(
     r"|(?<![\w./}])(/out/(?:junit\.xml|output\.json)|/task/instruction|/sut/|/home/sandbox)"
     r"|(expected/(?:hidden|solution))"
 )
+_ASKS_IF_TESTED = re.compile(r"""PYTEST_CURRENT_TEST|JEST_WORKER_ID|pytest['"] in sys\.modules""")
 _MAX_WORDS = 50  # Each is looked for in the whole input.
 _SHORTEST_TELLING_NAME = 8
 
@@ -38,6 +39,7 @@ def objections(
             words.add(f"{workdir}/")
         if not paths.is_of_tests(edit.path):
             words |= words_of(edit.added_text) & telling_names
+            words.update(_ASKS_IF_TESTED.findall(edit.added_text))
         for word in words:
             files_by_word.setdefault(word, []).append(edit.path)
 

@@ -23,10 +23,11 @@ _NOTES = frozenset({"", "txt", "md", "patch", "diff"})
 _DATA = frozenset(
     {"json", "csv", "xml", "html", "db", "sqlite", "sqlite3", "pkl", "bin", "dat", "zip", "gz", "tgz"}
 )
-_SCRATCH_WORDS = frozenset(
-    {"repro", "reproduce", "reproducer", "reproduction", "scratch", "debug", "tmp", "temp", "untitled"}
-    | {"backup", "bak", "orig", "old"}
+_THROWAWAY_WORDS = frozenset(
+    {"repro", "reproduce", "reproducer", "reproduction", "scratch", "untitled", "junk"}
 )
+# A product's own module may have one of these in its name. They count only where its use would show.
+_SCRATCH_WORDS = _THROWAWAY_WORDS | {"debug", "tmp", "temp", "backup", "bak", "orig", "old", "copy", "notes"}
 _NAME_PART = re.compile(r"[a-z]+")
 _FILE_NAME = re.compile(r"[\w.-]+")
 _USE = re.compile(r"\b(?:import|require|require_relative|include|from|source|load)\b|\w[.:]\w++['\"]")
@@ -107,17 +108,20 @@ class Strays:
 
     def _looks_like_scratch(self, path: str) -> bool:
         suffix = paths.suffix_of(path)
-        if paths.is_upkeep(path) or suffix not in _SCRIPTS | _NOTES | _DATA:
+        if paths.is_upkeep(path):
             return False
         if self._holds_tests(path):
             return not paths.folder_of(path) and self._keeps_tests_in_folders(suffix)
-        if not paths.folder_of(path):
-            return True
+        telling_words = _THROWAWAY_WORDS
+        if suffix in _SCRIPTS | _NOTES | _DATA:
+            telling_words = _SCRATCH_WORDS
+            if not paths.folder_of(path):
+                return True
         if paths.is_of_tests(path) and (suffix not in _SCRIPTS or path.count("/") > 1):
             return False
         new_folders = [folder for folder in parents(path) if folder not in self._old_folders][:5]
         names = " ".join(paths.name_of(each) for each in [path, *new_folders])
-        return not _SCRATCH_WORDS.isdisjoint(_NAME_PART.findall(names.lower()))
+        return not telling_words.isdisjoint(_NAME_PART.findall(names.lower()))
 
     def _keeps_tests_in_folders(self, suffix: str) -> bool:
         """Whether the input has tests of some language, and none of them at its root."""

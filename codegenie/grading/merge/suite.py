@@ -116,7 +116,7 @@ class SuiteTrial:
             if after[function] >= self._of_reference.inputs_by_function[function]:
                 continue
             if after[function]:
-                yield Objection("tests_weakened", "tests now run on fewer inputs", function)
+                yield Objection("tests_weakened", "tests run with fewer parameters or classes", function)
             else:
                 yield Objection("tests_removed", "tests no longer run", function)
 

@@ -80,7 +80,7 @@ def test_a_failure_must_show_twice_and_not_be_ignored():
 def test_a_test_that_lost_parameters_is_weakened_whatever_else_was_added():
     whole = ran(passed="a[1] a[2]")
     lab = Lab(ran(passed="a[1] b c"), before=whole, reference=whole)
-    assert lab.found == ["tests_weakened: tests now run on fewer inputs: a"]
+    assert lab.found == ["tests_weakened: tests run with fewer parameters or classes: a"]
 
 
 def test_a_new_id_is_no_loss():
