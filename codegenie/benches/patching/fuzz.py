@@ -1,9 +1,10 @@
 """Placing hunks in a file as `patch --forward --fuzz=5` does. Fuzz is outer context that is ignored."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import takewhile
 
-from codegenie.benches.patching.model import ADDED, CONTEXT, BadPatch, Hunk
+from codegenie.benches.patching.model import ADDED, CONTEXT, BadPatch, Hunk, lines_of
 
 MAX_FUZZ = 5
 MAX_SEARCHED_LINES = 10**9  # for one patch
@@ -25,43 +26,60 @@ class Effort:
             raise BadPatch("the patch does not apply exactly, and is too large to be placed with fuzz")
 
 
-class Misplaced(Exception):
-    """A hunk, whose number is the argument, has no place in the file."""
+class _InTheFileAlready(Exception):
+    """The first hunk fits better the other way round."""
 
 
-def apply_hunks(
-    lines: Sequence[bytes], hunks: Sequence[Hunk], effort: Effort
-) -> tuple[bytes, dict[int, int]]:
-    """Return a file's new content, and the fuzz of each hunk that needed some, by the hunk's number."""
+@dataclass
+class Placed:
+    """A file after the hunks that fit. Hunks are numbered from 1."""
+
+    content: bytes
+    fuzz_by_hunk: dict[int, int] = field(default_factory=dict)  # of those that needed some
+    misfits: list[int] = field(default_factory=list)
+
+
+def apply_hunks(content: bytes, hunks: Sequence[Hunk], effort: Effort) -> Placed:
+    """Apply each hunk that has a place in the file."""
+    lines = lines_of(content)
     file = _File(lines, hunks, effort)
+    placed = Placed(content)
     result: list[bytes] = []
-    fuzz_by_hunk = {}
     copied = 0  # the lines before this one are settled
     drift = 0  # how far the last hunk lay from where it said
     for number, hunk in enumerate(hunks, start=1):
-        found = file.locate(hunk, drift, copied, is_first=number == 1)
+        try:
+            found = file.locate(hunk, drift, copied, is_first=number == 1)
+        except _InTheFileAlready:
+            return Placed(content, misfits=[1])
         if found is None:
-            raise Misplaced(number)
+            placed.misfits.append(number)
+            continue
         place, fuzz = found
         drift = place - hunk.start
         if fuzz:
-            fuzz_by_hunk[number] = fuzz
-        for mark, text in hunk.lines:
-            if mark == CONTEXT:
-                place += 1
-                continue
-            if place < copied:
-                raise Misplaced(number)
-            result += lines[copied:place]
-            if mark == ADDED:
-                result.append(text)
-            else:
-                place += 1
-            copied = place
+            placed.fuzz_by_hunk[number] = fuzz
+        copied = _write(hunk, place, lines, copied, result)
     result += lines[copied:]
     # A line that was the last one may now have others after it.
-    ended = [line if line.endswith(b"\n") else line + b"\n" for line in result[:-1]]
-    return b"".join(ended + result[-1:]), fuzz_by_hunk
+    ended = [line.removesuffix(b"\n") + b"\n" for line in result[:-1]]
+    placed.content = b"".join(ended + result[-1:])
+    return placed
+
+
+def _write(hunk: Hunk, place: int, lines: Sequence[bytes], copied: int, result: list[bytes]) -> int:
+    """Extend `result` to the hunk's last change, and return how many lines of the file that settles."""
+    for mark, text in hunk.lines:
+        if mark == CONTEXT:  # The file's own line stays, even where fuzz let the two differ.
+            place += 1
+            continue
+        result += lines[copied:place]
+        if mark == ADDED:
+            result.append(text)
+        else:
+            place += 1
+        copied = place
+    return copied
 
 
 class _File:
@@ -83,16 +101,15 @@ class _File:
             place = self._place(hunk, fuzz, drift, copied)
             if place is not None:
                 return place, fuzz
-            # If it fits better the other way round, then it is in the file already.
             if is_first and self._place(hunk.reversed(), fuzz, drift, copied) is not None:
-                return None
+                raise _InTheFileAlready
         return None
 
     def _place(self, hunk: Hunk, fuzz: int, drift: int, copied: int) -> int | None:
         wanted = self._encoded(hunk.old_lines())
         guess = hunk.start + drift
         if not wanted:
-            return guess
+            return guess if guess >= copied else None
         # Less context on one side shows that the hunk touches that end of the file. Fuzz first evens it out.
         before, after = _context_lengths(hunk)
         ignored_before = fuzz + before - max(before, after)

@@ -1,11 +1,15 @@
 """Applying a patch that git refuses or would misread. GNU patch is not run, since it writes to a folder."""
 
 from codegenie.benches.patching.exact import ExactPatcher, require_small
-from codegenie.benches.patching.fuzz import Effort, Misplaced, apply_hunks
-from codegenie.benches.patching.model import ADDED, BadPatch, FilePatch, Patch, lines_of
+from codegenie.benches.patching.fuzz import Effort, apply_hunks
+from codegenie.benches.patching.model import ADDED, BadPatch, FilePatch, Patch
 from codegenie.core.tree import Entry, Tree, folders, printable
 
 _MAX_PATH_LENGTH = 4096
+
+
+class _Misfit(Exception):
+    """What a patch says about a file is not true of the tree."""
 
 
 class LenientPatcher:
@@ -16,16 +20,19 @@ class LenientPatcher:
         self._original = tree
         self._exact = exact
         self._files = dict(tree)
+        self.misfits: list[str] = []  # the parts that were left out, each with its cause
         self._effort = Effort()
         self._written_bytes = 0
 
-    def apply(self) -> dict[str, Entry | None]:
-        """Return the patch's changes; None deletes. Raise BadPatch unless all of it applies."""
+    def apply(self) -> Tree:
+        """Return the tree after the parts of the patch that fit. The others are listed in `misfits`."""
         if not any(_changes_something(file) for file in self._patch.files):
             raise BadPatch("the patch does not apply: it holds no change")
         for file in self._patch.files:
-            if file.for_git is None:
+            try:
                 self._apply_to_file(file)
+            except _Misfit as misfit:
+                self.misfits.append(f"{file.name}: {misfit}")
         for_git = b"".join(file.for_git for file in self._patch.files if file.for_git)
         if for_git:
             for path, entry in self._exact.apply(for_git, self._files).items():
@@ -35,14 +42,14 @@ class LenientPatcher:
         clashes = sorted(folders(self._files) & self._files.keys())
         if clashes:
             raise _refusal(printable(clashes[0]), "it would be both a file and a folder")
-        deleted = dict.fromkeys(self._original.keys() - self._files.keys())
-        changed = {path: entry for path, entry in self._files.items() if self._original.get(path) != entry}
-        return {**deleted, **changed}
+        return self._files
 
     def _apply_to_file(self, file: FilePatch) -> None:
         for path in (file.old_path, file.new_path):
             if path is not None:
                 _require_inside(path)
+        if file.for_git:
+            return
         if file.lacks_content:
             self._apply_without_content(file)
             return
@@ -56,12 +63,12 @@ class LenientPatcher:
             new = Entry.of(self._patched(file, old)).with_executable(old.executable)
         if file.new_mode:
             new = new.with_executable(file.new_mode.endswith("755"))
+        if target is None and new.size:
+            raise _Misfit("the file holds more than the patch deletes")
         if source is not None and not file.is_copy:
             self._files.pop(source, None)
         if target is not None:
             self._files[target] = new
-        elif new.size:
-            raise _refusal(file.name, "the file holds more than the patch deletes")
 
     def _apply_without_content(self, file: FilePatch) -> None:
         if file.new_path is None and file.old_path in self._files:
@@ -88,28 +95,27 @@ class LenientPatcher:
             existing = self._files.get(target or "", Entry.of(b""))
             # GNU patch adds to a file that is there, unless the patch starts from nothing.
             if existing.size and not (file.hunks and file.hunks[0].old_lines()):
-                raise _refusal(file.name, "it already exists")
+                raise _Misfit("it already exists")
             return existing
         files: Tree = self._files
         if file.is_copy:  # Git copies a file as it was before the patch.
             files = self._original
         if source not in files:
-            raise _refusal(printable(source), "there is no such file")
+            raise _Misfit("there is no such file")
         if files[source].kind != "file":
-            raise _refusal(printable(source), "it is a symlink")
+            raise _Misfit("it is a symlink")
         return files[source]
 
     def _patched(self, file: FilePatch, old: Entry) -> bytes:
         added_bytes = sum(len(text) for hunk in file.hunks for mark, text in hunk.lines if mark == ADDED)
         self._written_bytes += old.size + added_bytes
         require_small(self._written_bytes)
-        try:
-            content, fuzz_by_hunk = apply_hunks(lines_of(old.read()), file.hunks, self._effort)
-        except Misplaced as cause:
-            raise _refusal(file.name, f"hunk {cause} does not fit") from cause
-        for number, fuzz in fuzz_by_hunk.items():
+        placed = apply_hunks(old.read(), file.hunks, self._effort)
+        for number in placed.misfits:
+            self.misfits.append(f"{file.name}: hunk {number} does not fit")
+        for number, fuzz in placed.fuzz_by_hunk.items():
             self._patch.leniency.append(f"hunk {number} of {file.name} was placed with fuzz {fuzz}")
-        return content
+        return placed.content
 
 
 def _changes_something(file: FilePatch) -> bool:

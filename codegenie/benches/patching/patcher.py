@@ -1,4 +1,4 @@
-"""The order in which a patch is tried: exactly, then with fuzz, then as one that is applied already."""
+"""The order in which a patch is tried: exactly, then with fuzz, where a hunk may be in the input already."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,23 +38,28 @@ class Patcher:
         files = {path: entry for path, entry in tree.items() if _can_be_patched(path, entry)}
         patch = parse(text)
         if patch.git_would_misread:
-            return _applied(LenientPatcher(patch, files, self._exact).apply(), patch)
+            return self._apply_leniently(text, patch, files)
         try:
             return _applied(self._exact.apply(text, files), patch)
         except BadPatch as refusal:
-            return self._apply_refused(text, patch, files, refusal)
-
-    def _apply_refused(self, text: bytes, patch: Patch, files: Tree, refusal: BadPatch) -> Applied:
-        try:
-            delta = LenientPatcher(patch, files, self._exact).apply()
-        except BadPatch:
-            if not self._exact.is_applied_already(text, files):
+            try:
+                applied = self._apply_leniently(text, patch, files)
+            except BadPatch:
                 raise refusal from None
-            return Applied({}, ("the input already has the patch's changes, so nothing was changed",))
-        if not patch.leniency:
             cause = str(refusal).removeprefix("the patch does not apply: ")
-            patch.leniency.append(f"git apply refuses the patch, and GNU patch would not: {cause}")
-        return _applied(delta, patch)
+            unexplained = (shorten(f"git apply refuses the patch: {cause}"),)
+            return Applied(applied.delta, applied.leniency or unexplained)
+
+    def _apply_leniently(self, text: bytes, patch: Patch, files: Tree) -> Applied:
+        lenient = LenientPatcher(patch, files, self._exact)
+        result = lenient.apply()
+        if lenient.misfits:
+            if patch.git_would_misread or not self._exact.is_applied_already(text, result):
+                raise BadPatch(f"the patch does not apply in full: {lenient.misfits[0]}")
+            patch.leniency += [f"{misfit}, but the input has that change" for misfit in lenient.misfits]
+        deleted = dict.fromkeys(files.keys() - result.keys())
+        changed = {path: entry for path, entry in result.items() if files.get(path) != entry}
+        return _applied({**deleted, **changed}, patch)
 
 
 def _can_be_patched(path: str, entry: Entry) -> bool:
