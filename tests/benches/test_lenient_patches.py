@@ -95,7 +95,7 @@ def test_a_mailed_commit_takes_no_leniency(apply):
         (FIX + "@@ ... @@\n-6\n+six\n", "line 9 is a change outside any hunk"),
         (NEW.replace("+1,2", "+1,3"), "corrupt patch at line 8"),
         (STUB("x", "") + FIX.replace("-4", "-x"), "f: hunk 1 does not fit"),
-        (STUB("x", "") + NEW.replace("/n", "/f"), "already exists"),
+        (STUB("x", "") + NEW.replace("a/n b/n", "a/f b/f").replace("b/n", "b/f"), "already exists"),
         (STUB("x", "") + NEW.replace("b/n", "b/../n"), "outside the workspace"),
         (STUB("x", "") + NEW.replace("b/n", "b/.GIT/n"), "invalid path"),
         (STUB("x", "") + NEW.replace("b/n", "b/link/n"), "both a file and a folder"),

@@ -52,7 +52,7 @@ def apply_hunks(content: bytes, hunks: Sequence[Hunk], effort: Effort) -> Placed
             found = file.locate(hunk, drift, copied, is_first=number == 1)
         except _InTheFileAlready:
             return Placed(content, misfits=[1])
-        if found is None:
+        if found is None or found[0] + _context_lengths(hunk)[0] < copied:
             placed.misfits.append(number)
             continue
         place, fuzz = found
@@ -118,20 +118,19 @@ class _File:
             fits = copied <= before and self._text.startswith(wanted[: len(wanted) - ignored_after])
             return 0 if fits else None
         ignored_before = max(0, ignored_before)
-        earliest = max(0, copied - (before - ignored_before))
         if ignored_after < 0:
             place = len(self._text) - len(wanted)
-            fits = place >= earliest and self._text.endswith(wanted[ignored_before:])
+            fits = place >= copied and self._text.endswith(wanted[ignored_before:])
             return place if fits else None
         core = wanted[ignored_before : len(wanted) - ignored_after]
-        found = self._nearest(core, guess + ignored_before, earliest + ignored_before)
+        found = self._nearest(core, guess + ignored_before, copied + ignored_before)
         if found is None:
             return None
         return found - ignored_before
 
     def _nearest(self, wanted: str, guess: int, earliest: int) -> int | None:
         """Find the lines as near to `guess` as can be. Of two places that are as near, the later one wins."""
-        guess = max(guess, earliest)
+        guess = max(guess, 0)
         if self._text.startswith(wanted, guess):
             return guess
         self._effort.spend(len(self._text))
