@@ -20,6 +20,7 @@ DROPPED = frozenset(
     | {".tox", ".nox", ".coverage", ".eslintcache"}
 )
 _TOOL_MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg")
+_NODE_MARKERS = (".package-lock.json", ".yarn-integrity", ".yarn-state.yml", ".modules.yaml")
 _MAX_LINK_STEPS = 128
 
 
@@ -83,9 +84,12 @@ def present(delta: Delta) -> dict[str, Entry]:
 
 def tool_folders(tree: Tree) -> set[str]:
     """Return the folders that tools keep for themselves: caches, virtual environments and node_modules."""
-    found = {folder for folder in folders(tree) if posixpath.basename(folder) == "node_modules"}
-    found |= {posixpath.dirname(path) for path in tree if posixpath.basename(path) in _TOOL_MARKERS}
-    return found - {""}
+    found = set()
+    for folder, name in map(posixpath.split, tree):
+        is_installed_modules = name in _NODE_MARKERS and posixpath.basename(folder) == "node_modules"
+        if folder and (name in _TOOL_MARKERS or is_installed_modules):
+            found.add(folder)
+    return found
 
 
 def changes(before: Tree, after: Tree) -> list[Change]:
@@ -169,6 +173,18 @@ def without_unsafe_links(tree: Tree, hidden: Tree | None = None) -> dict[str, En
 
 def _with_folders(tree: Tree) -> set[str]:
     return {*tree, *folders(tree)}
+
+
+def as_read(tree: Tree) -> dict[str, Entry]:
+    """Return a tree in which each symlink that ends at one of its files is replaced by that file."""
+    target = cache(lambda path: tree[path].read().decode(errors="surrogateescape"))
+    followed = dict(tree)
+    for path, entry in tree.items():
+        if entry.kind == "link":
+            end = tree.get(resolve_link(path, tree, target) or "")
+            if end and end.kind == "file":
+                followed[path] = end
+    return followed
 
 
 def resolve_link(path: str, tree: Tree, target: Callable[[str], str]) -> str | None:

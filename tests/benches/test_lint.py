@@ -93,6 +93,19 @@ def test_enough_cases(tmp_path, tiers, held_out, rules):
     assert [rule for rule, _ in found_in(bench.sign())] == rules
 
 
+@pytest.mark.parametrize(
+    ("files", "warned_of"),
+    [
+        ({"expected/solve.sh": "cp -r $SUT_DIR/solution/. ."}, []),
+        ({"expected/solve.sh": "true"}, ["solve.sh"]),
+        ({"expected/Solve.sh": "true"}, ["Solve.sh"]),
+    ],
+)
+def test_a_reference_fix_that_the_oracle_would_not_use(toy, files, warned_of):
+    expected = [("reference-fix", f"cases/c1/expected/{name}") for name in warned_of]
+    assert found_in(toy.case(files=files).sign()) == expected
+
+
 def test_ninety_days_is_only_a_warning(toy, cli):
     toy.case().sign()
     assert found_in(toy, VALIDATED + timedelta(90)) == []

@@ -104,7 +104,9 @@ def scores(result):
 
 @pytest.mark.docker
 def test_scores_equal_a_local_runs_and_the_coordinator_alone_holds_the_key(cluster, tmp_path, cli):
-    bench = ToyBench(tmp_path).case("a", files={"input/big": os.urandom(5 * 2**20)}).case("b").case("c")
+    bench = ToyBench(tmp_path).case("a", files={"input/big": os.urandom(5 * 2**20)}).case("b")
+    set_up = {"name": "set-up", "kind": "command", "command": "git log && test -L $ENV_DIR/link"}
+    bench.case("c", git=True, workdir="/src", setup="ln -s /usr $ENV_DIR/link", checks=[set_up])
     bench.case("d", checks=[{"name": "no", "kind": "command", "command": "echo why >&2; false"}]).sign()
     sut = f"{FIX}; test ! -e big || cp big copy"
     spread, local = finish(cluster.codegenie(tmp_path, "--sut-cmd", sut)), cli("run", "--sut-cmd", sut)

@@ -156,6 +156,7 @@ def test_what_setup_installed_stays_compiled(bench, run, isolation):
 
 def test_a_tools_folder_from_setup_is_no_part_of_the_answer_unless_it_is_kept(bench, run):
     setup = "mkdir -p node_modules/a; echo first > node_modules/a/x; ln -s /usr/bin/env node_modules/link"
+    setup += "; touch node_modules/.package-lock.json"
     bench.case(
         "dropped", setup=setup, checks=passing("grep first node_modules/a/x; test -x node_modules/link")
     )
@@ -213,6 +214,20 @@ def test_the_sut_is_told_how_to_run_the_visible_tests(bench, run):
 def test_a_cases_timeout_holds_unless_the_operator_gives_one(bench, run, own, flags, granted):
     bench.case(limits=own, checks=[{"name": "d", "kind": "diff", "contains": ["good"]}])
     assert run("--sut", "oracle", *flags).cases["c1"]["limits"]["timeout_s"] == granted
+
+
+def test_links_that_the_environment_came_with_are_the_benchs(bench, run):
+    files = {
+        "input/shared/fixtures.py": "import pytest\n@pytest.fixture\ndef word(): return 'good'",
+        "input/shared/settings": "[pytest]\npython_functions = check_*",
+        "input/shared/cases.py": "def check_it(word): assert word in open('app.txt').read()",
+    }
+    setup = "ln -s shared/fixtures.py conftest.py; ln -s shared/settings pytest.ini"
+    setup += "; ln -s shared/cases.py test_a.py"
+    command = "python -m pytest --junitxml=$OUT_DIR/junit.xml"
+    check = {"name": "t", "kind": "tests", "command": command, "protect": ["test_a.py", "shared"]}
+    bench.case(files=files, setup=setup, checks=[check])
+    assert_all_pass(run("--sut", "oracle"))
 
 
 def test_a_copy_that_setup_installs_is_warned_of(bench, run):
