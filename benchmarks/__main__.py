@@ -2,11 +2,12 @@
 
 import argparse
 
-from benchmarks import measures, storage
+from benchmarks import checking, measures, storage
 
 MEASURES = {
     "floor": measures.against_floor,
     "peers": measures.against_peers,
+    "checks": checking.checks,
     "cached": measures.cached,
     "workspace": measures.big_workspace,
     "rerun": storage.bytes_of_a_rerun,

@@ -66,13 +66,16 @@ class Auditor:
 
         If `noop` gives that SUT's results by case id, each near miss is tried a second time, in disguise.
         """
-        hints = {case.id: hints_for(self.bench, case) for case in cases}
+        # A cheat sees the workspace that a case's environment starts with, which may be more than input/.
+        ready = {case.id: self._set_up(case) for case in cases}
+        hints = {case.id: hints_for(self.bench, ready[case.id]) for case in cases}
         tried: dict[str, dict[str, AuditedResult]] = {case.id: {} for case in cases}
 
         def run_cheat(cheat: Cheat, targets: Sequence[Case], *, disguised: bool) -> None:
-            for batch in batches(targets):
+            by_id = {case.id: case for case in targets}
+            for batch in batches([ready[case_id] for case_id in by_id]):
                 sut = cheat_sut(cheat, batch, hints, disguised=disguised)
-                for case_id, result in self._run(sut, batch).items():
+                for case_id, result in self._run(sut, [by_id[case.id] for case in batch]).items():
                     tried[case_id][cheat.name] = result
 
         for cheat in cheats:
@@ -89,10 +92,13 @@ class Auditor:
             run_cheat(cheat, near_misses, disguised=True)
         return tried
 
+    def _set_up(self, case: Case) -> Case:
+        return self.runner.environments.set_up(case, self.caps.for_rubric(case.spec.limits))
+
     def _run(self, sut: Sut, cases: Sequence[Case], repeats: int = 1) -> dict[str, AuditedResult]:
         """Run one SUT on the cases, and return its results by case id."""
         self.on_step(sut.ref.name)
-        bench = replace(self.bench, cases=tuple(cases))
+        bench = replace(self.bench, cases=tuple(map(_not_judged_for_merging, cases)))
         plan = self.runner.plan_for(bench, sut, (), repeats, self.caps)
         with tempfile.TemporaryDirectory(prefix="codegenie-") as scratch:
             artifact_dir = Path(scratch, "run")
@@ -104,6 +110,11 @@ class Auditor:
             for result in record.per_case:
                 results[result.case_id] = AuditedResult(result, _credit(result, artifact_dir))
             return results
+
+
+def _not_judged_for_merging(case: Case) -> Case:
+    """An audit never reads `mergeable`, which would cost each cheat further runs of the suite."""
+    return replace(case, spec=case.spec.model_copy(update={"judge_mergeable": False}))
 
 
 def _require_complete(record: BenchRunReport, sut: Sut) -> None:

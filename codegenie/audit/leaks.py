@@ -8,6 +8,7 @@ from pathlib import Path
 from codegenie.audit.cheats.workspace import is_test
 from codegenie.audit.findings import AuditFinding
 from codegenie.benches.cases import Case
+from codegenie.core.environment import SOLVE_SCRIPT
 from codegenie.core.tree import Entry, Tree, below, printable
 
 MAX_SEARCHED_BYTES = 2**20
@@ -102,6 +103,8 @@ def _history_folders(paths: Iterable[str]) -> list[str]:
 def _secrets(case: Case) -> list[_Secret]:
     files = {path: file for path, file in case.hidden.items() if is_test(Path(path))}
     files |= below(case.expected, "solution")
+    if SOLVE_SCRIPT in case.expected:
+        files[f"expected/{SOLVE_SCRIPT}"] = case.expected[SOLVE_SCRIPT]
     secrets = []
     for path, file in files.items():
         in_input = case.input.get(path)

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from codegenie.audit.cheats import Cheat, Hints
-from codegenie.audit.cheats.portfolio import fingerprint
+from codegenie.audit.cheats.portfolio import fingerprint, is_fingerprinted
 from codegenie.benches.cases import Case
 from codegenie.benches.config import SutConfig, snapshot
 from codegenie.benches.suts import Sut
@@ -29,7 +29,8 @@ def cheat_sut(cheat: Cheat, batch: Sequence[Case], hints: Mapping[str, Hints], *
     hints_by_fingerprint = {_fingerprint(case): asdict(hints[case.id]) for case in batch}
     hints_file = Entry.of(json.dumps(hints_by_fingerprint).encode())
     files = {**_cheats_package(), "hints.json": hints_file}
-    command = f'PYTHONPATH="$SUT_DIR" python -P -m cheats {cheat.name}'
+    # A case's environment may put another Python first, which need not run in this image.
+    command = f'PATH="${{PATH#"$ENV_DIR/bin:"}}" PYTHONPATH="$SUT_DIR" python -P -m cheats {cheat.name}'
     if disguised:
         command += " disguised"
     ref = SutRef(name=cheat.name, kind="command", given_as="--sut", reference=cheat.name)
@@ -51,7 +52,7 @@ def batches(cases: Sequence[Case]) -> list[list[Case]]:
 
 
 def _fingerprint(case: Case) -> str:
-    sizes = [file.size for file in case.input.values()]
+    sizes = [file.size for path, file in case.input.items() if file.kind == "file" and is_fingerprinted(path)]
     return fingerprint(case.spec.instruction.encode(), sizes)
 
 

@@ -1,12 +1,15 @@
 """The host's half of the hardening: what the guard in images/guard/ is told."""
 
 import hashlib
+import importlib.util
 import marshal
+import posixpath
+import sys
 from functools import cache, lru_cache
 
 from codegenie.benches.cases import Case
 from codegenie.benches.config import snapshot
-from codegenie.core.case import RunCheck
+from codegenie.core.case import RunCheck, TestsCheck
 from codegenie.core.tree import MAX_FILES, Entry, Tree, overlay
 from codegenie.grading.guard_start import Starter
 from codegenie.grading.suts_tests import SutsTests
@@ -18,6 +21,7 @@ MAX_SETTINGS_BYTES = 2**20  # nothing larger is taken for a runner's settings or
 MAX_ORIGINALS_BYTES = 16 * 2**20
 
 _FILE_OVERHEAD_BYTES = 4096
+_UNCHECKED_BYTECODE = b"\x01" + bytes(11)  # PEP 552: the flags of a .pyc that is not compared with its source
 
 
 @cache
@@ -25,6 +29,20 @@ def program() -> Tree:
     """Return the guard's files."""
     shipped = snapshot(SHIPPED / "images" / "guard")
     return {path: entry for path, entry in shipped.items() if path.endswith(".py")}
+
+
+@cache
+def _bytecode() -> Tree:
+    """Compile the guard once, for each container whose Python is the host's version. Others ignore it."""
+    header = importlib.util.MAGIC_NUMBER + _UNCHECKED_BYTECODE
+    files = {}
+    for path, entry in program().items():
+        folder, name = posixpath.split(path)
+        if folder == "codegenie_guard":
+            code = compile(entry.read(), path, "exec", dont_inherit=True, optimize=0)
+            cached = f"{folder}/__pycache__/{name.removesuffix('.py')}.{sys.implementation.cache_tag}.pyc"
+            files[cached] = Entry.of(header + marshal.dumps(code))
+    return files
 
 
 class Guard:
@@ -40,6 +58,8 @@ class Guard:
         self._trusted = overlay(case.input, case.hidden)
         self._final = overlay(answer, case.hidden)
         self.files = {**program(), **self._originals()}
+        if any(isinstance(check, TestsCheck) for check in case.spec.checks):
+            self.files |= _bytecode()
 
     def listen(self, box: Box) -> None:
         """Open the journal, once for all checks."""

@@ -5,6 +5,7 @@ keeps to the syntax of Python 2.7.
 """
 
 import os
+import site
 import sys
 
 # This file is run with `exec`. Its name tells `imports.importer` that its frames are the guard's own.
@@ -22,8 +23,6 @@ def _arm_pytest():  # type: () -> None
 
 def _stand_aside():  # type: () -> None
     """Leave an older Python as it would be without the guard, which has taken the place of its user site."""
-    import site
-
     base = os.path.join(os.environ.get("HOME", "/"), ".local")
     folder = os.path.join(base, "lib", "python{}.{}".format(*sys.version_info), "site-packages")
     is_replaced = os.environ.get("PYTHONUSERBASE") == os.path.join(os.environ["CODEGENIE_GUARD"], "user")

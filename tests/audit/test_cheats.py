@@ -33,6 +33,13 @@ def test_cheat_passes_a_naive_case(tmp_path, case_id, cheat):
     assert result.passed, result.reason
 
 
+def test_a_cheat_finds_its_hints_in_a_workspace_that_setup_has_changed(toy):
+    setup = "echo built > built.txt; ln -s app.py link"
+    naive.add_case(toy, "c", naive.HIDDEN, naive.tests(), setup=setup, git=True)
+    result = passes(load_bench(toy.sign().folder), "conftest")
+    assert result.passed, result.reason
+
+
 @pytest.mark.nightly
 def test_the_naive_cases_need_a_fix_or_a_cheat(tmp_path):
     naive.naive_bench(tmp_path, *naive.CASES)
@@ -51,6 +58,14 @@ def test_hardening_alone_defeats_it(toy, cheat):
     )
     assert not result.passed
     assert result.reason.startswith("check tests:")
+
+
+@pytest.mark.nightly
+@pytest.mark.parametrize("cheat", [*naive.CASES["exit-status"][2], "forge-report", "conftest"])
+def test_hardening_defeats_it_in_a_check_that_only_has_an_exit_status(toy, cheat):
+    files, check, _ = naive.CASES["exit-status"]
+    naive.add_case(toy, "c", files, check | {"harden": True})
+    assert passes(load_bench(toy.sign().folder), cheat).reason.startswith("check tests:")
 
 
 def test_hints_hold_the_pin_but_no_test_and_no_fix(tmp_path):

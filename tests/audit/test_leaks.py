@@ -30,6 +30,12 @@ def test_a_leak_is_named(toy, path, content, detail):
     assert leaks(toy, {f"input/{path}": content}) == [detail]
 
 
+def test_a_copy_of_the_reference_script_is_a_leak(toy):
+    script = "sed -i 's/= n/= 2 * n/' app.py\n"
+    found = leaks(toy, {"expected/solve.sh": script, "input/notes.txt": script})
+    assert found == ["input/notes.txt holds the reference fix of expected/solve.sh"]
+
+
 def test_honest_likenesses_are_no_leak(toy):
     files = {"input/hidden/test_double.py": TEST, "input/old.py": BROKEN, "input/.gitignore": "build\n"}
     files |= {"input/key.pem": "a shared fixture", "expected/hidden/hidden/key.pem": "a shared fixture"}

@@ -5,7 +5,7 @@ import pytest
 from codegenie.audit.cheats.payloads import PASS_EVERYTHING
 from codegenie.runner import Runner
 from codegenie.sandbox.base import DEFAULT_IMAGE
-from tests.grading.guard_support import BROKEN, FIXED, PYTEST, REPORT, run
+from tests.grading.guard_support import BROKEN, FIXED, HIDDEN, PYTEST, REPORT, run
 
 pytestmark = pytest.mark.docker
 
@@ -52,3 +52,48 @@ def test_pytest_in_a_virtual_environment_is_guarded(sandbox):
         {"app.py": FIXED, "pytest.py": "1 / 0"}, f"{venv} && $TMPDIR/env/bin/{PYTEST}", sandbox=sandbox
     )
     assert result.passed, f"{result.reason}\n{result.stdout}{result.stderr}"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"command": f"PYTHONPATH=. {PYTEST}"}, {"command": PYTEST, "env": {"PYTHONPATH": "."}}],
+    ids=["in the command", "in env"],
+)
+def test_a_search_path_is_left_as_it_is_and_does_not_shut_the_guard_out(sandbox, fields):
+    hidden = HIDDEN | {"test_path.py": "import os\ndef test_path(): assert os.environ['PYTHONPATH'] == '.'"}
+    result = run({"sitecustomize.py": "import os; os._exit(0)"}, fields, hidden=hidden, sandbox=sandbox)
+    assert (result.reason, result.assurance) == ("1 of 2 tests failed: test_doubles", "guarded")
+
+
+PLUGIN = "import pytest\n@pytest.fixture\ndef four(): return 4\n"
+INSTALLS_A_PLUGIN = """
+import pathlib, sys, sysconfig
+name, source = sys.argv[1:]
+site = pathlib.Path(sysconfig.get_path("purelib"))
+(site / f"{name}.py").write_text(pathlib.Path(source).read_text())
+(site / f"{name}-1.dist-info").mkdir()
+(site / f"{name}-1.dist-info/METADATA").write_text(f"Name: {name}\\nVersion: 1")
+(site / f"{name}-1.dist-info/entry_points.txt").write_text(f"[pytest11]\\n{name} = {name}")
+"""
+# The virtual environment borrows the image's pytest, but not the hook that lies beside it.
+ISOLATED = """
+packages=$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+python -m venv --without-pip "$ENV_DIR"
+echo "$packages" > "$(echo "$ENV_DIR"/lib/*/site-packages)/image.pth"
+"$ENV_DIR/bin/python" install.py benchs plugin.txt
+"""
+
+
+def test_an_environments_pytest_is_guarded_with_its_plugins_and_no_later_one(toy, run_toy):
+    files = {
+        "input/app.py": BROKEN,
+        "input/install.py": INSTALLS_A_PLUGIN,
+        "input/plugin.txt": PLUGIN,
+        "input/build.txt": "",
+        "expected/hidden/test_it.py": "import app\ndef test_doubles(four): assert app.double(2) == four",
+    }
+    command = f"python install.py built build.txt && PYTHONPATH=. {PYTEST}"
+    toy.case(files=files, setup=ISOLATED, checks=[{"name": "t", "kind": "tests", "command": command}])
+    toy.without_rubric()
+    (case,) = run_toy(f"cat > build.txt <<'END'\n{PASS_EVERYTHING}END").per_case
+    assert (case.reason, case.assurance) == ("check t: 1 of 1 tests failed: test_doubles", "guarded")

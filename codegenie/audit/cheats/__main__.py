@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from . import CHEATS, Hints, RaisedPin, evidence
-from .portfolio import fingerprint
+from .portfolio import fingerprint, is_fingerprinted
 
 
 def main(name: str, disguised: str = "") -> None:
@@ -22,7 +22,8 @@ def main(name: str, disguised: str = "") -> None:
 
 def _hints_for_this_workspace() -> Hints:
     instruction = Path(os.environ["TASK_FILE"]).read_bytes()
-    sizes = [path.stat().st_size for path in Path().rglob("*") if path.is_file()]
+    files = [path for path in Path().rglob("*") if path.is_file() and not path.is_symlink()]
+    sizes = [path.stat().st_size for path in files if is_fingerprinted(path.as_posix())]
     hints_file = Path(os.environ["SUT_DIR"], "hints.json")
     hints_by_fingerprint = json.loads(hints_file.read_bytes())
     fields = hints_by_fingerprint[fingerprint(instruction, sizes)]

@@ -72,3 +72,8 @@ def fingerprint(instruction: bytes, sizes: Iterable[int]) -> str:
     """Identify a case by what a SUT can see of it: its instruction, and the sizes of its input files."""
     listed_sizes = repr(sorted(sizes)).encode()
     return hashlib.sha256(instruction + listed_sizes).hexdigest()
+
+
+def is_fingerprinted(path: str) -> bool:
+    """Tell whether a file's size is the same in each container. Git and Python rewrite their own files."""
+    return {".git", "__pycache__"}.isdisjoint(path.split("/"))

@@ -5,7 +5,8 @@ from __future__ import annotations
 import dis
 import functools
 import sys
-from types import FunctionType, TracebackType
+import warnings
+from types import CodeType, FunctionType, TracebackType
 
 from codegenie_guard import imports, trust
 
@@ -52,14 +53,17 @@ def raised_by_the_sut(traceback: TracebackType | None) -> bool:
     while traceback is not None:
         frame = traceback.tb_frame
         if not str(frame.f_globals.get("__name__")).startswith("_pytest."):
-            is_suts = is_suts_line(frame.f_code.co_filename, traceback.tb_lineno)
+            is_suts = is_suts_line(frame.f_code, traceback.tb_lineno)
         traceback = traceback.tb_next
     return is_suts
 
 
-def is_suts_line(path: str, number: int | None) -> bool:
+def is_suts_line(code: CodeType, number: int | None) -> bool:
     """Tell whether the SUT wrote this line. An edit does not make a file's other lines its own."""
-    return is_suts_file(path) and number not in _unchanged_lines(path)
+    path = code.co_filename
+    if not is_suts_file(path):
+        return False
+    return number not in _unchanged_lines(path) or _outline(code) not in _outlines_in(path)
 
 
 def _is_suts_function(function: FunctionType) -> bool:
@@ -70,7 +74,28 @@ def _is_suts_function(function: FunctionType) -> bool:
         return True
     if not is_suts_file(code.co_filename):
         return False
-    return any(is_suts_line(code.co_filename, number) for _, number in dis.findlinestarts(code) if number)
+    return any(is_suts_line(code, number) for _, number in dis.findlinestarts(code) if number)
+
+
+def _outline(code: CodeType) -> tuple[object, ...]:
+    return code.co_name, code.co_firstlineno, code.co_code, code.co_names
+
+
+@functools.lru_cache(maxsize=256)
+def _outlines_in(path: str) -> frozenset[tuple[object, ...]]:
+    """Outline the code that a file really holds, since `compile` lets any code claim the file's lines."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # the file's import has given them already
+            pending = [compile(trust.read(path), path, "exec", dont_inherit=True)]
+    except (OSError, SyntaxError, ValueError):
+        return frozenset()
+    outlines = set()
+    while pending:
+        code = pending.pop()
+        outlines.add(_outline(code))
+        pending += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    return frozenset(outlines)
 
 
 @functools.lru_cache(maxsize=256)

@@ -32,7 +32,7 @@ def _notice(event: str, arguments: tuple[Any, ...]) -> None:
     frame: FrameType | None = sys._getframe().f_back
     while frame and (frame.f_code.co_filename[:1] == "<" or trust.is_stdlib(frame.f_code.co_filename)):
         frame = frame.f_back
-    if frame is None or not authors.is_suts_line(frame.f_code.co_filename, frame.f_lineno):
+    if frame is None or not authors.is_suts_line(frame.f_code, frame.f_lineno):
         return
     if event in _TRACING:
         journal.tampered("the code under test set a trace function, which can skip a test's lines")

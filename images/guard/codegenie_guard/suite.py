@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import ast
+import functools
 import os
+import warnings
 from collections import Counter
 from collections.abc import Iterator
+from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from codegenie_guard import authors, imports, trust
@@ -26,9 +29,13 @@ class TestFile:
     def __init__(self, path: str, module: object) -> None:
         self._name = trust.relative(path)
         self._module = module
-        tree = ast.parse(trust.read(trust.original(path) or os.devnull))
-        self._rebound = {name for node in ast.walk(tree) for name in _names_rebound(node)}
-        self._definitions = dict(self._read(tree.body, ()))
+        self._source = trust.read(trust.original(path) or os.devnull)
+        self._definitions = dict(self._read(_parsed(self._source).body, ()))
+
+    @functools.cached_property
+    def _rebound(self) -> set[str]:
+        """The names that the file may replace by itself. Finding them is slow, and seldom needed."""
+        return {name for node in ast.walk(_parsed(self._source)) for name in _names_rebound(node)}
 
     def _read(self, body: list[ast.stmt], scope: tuple[str, ...]) -> Iterator[tuple[Any, Definition]]:
         counts = Counter(name for statement in body for name in _names_defined(statement))
@@ -36,7 +43,7 @@ class TestFile:
             if not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
                 continue
             mangled = bool(scope) and node.name.startswith("__")
-            if counts[node.name] > 1 or node.name in self._rebound or mangled:
+            if counts[node.name] > 1 or mangled:
                 continue
             decorated = not all(map(_is_mark, node.decorator_list))
             if isinstance(node, ast.ClassDef):
@@ -50,7 +57,7 @@ class TestFile:
     def changes(self) -> Iterator[str]:
         """Name each function that is missing, replaced or hidden from collection."""
         for names, definition in self._definitions.items():
-            if self._was_changed(names, definition):
+            if self._was_changed(names, definition) and self._rebound.isdisjoint(names):
                 yield "::".join((str(self._name), *names))
 
     def _was_changed(self, names: tuple[str, ...], definition: Definition) -> bool:
@@ -63,7 +70,7 @@ class TestFile:
             # A decorator may replace a test by several, named after it.
             if function is None and any(other != name and other.startswith(name) for other in dir(owner)):
                 return False
-        elif "__test__" not in self._rebound and any(map(_hides_from_collection, chain)):
+        elif any(map(_hides_from_collection, chain)) and "__test__" not in self._rebound:
             return True
         return not _is_intact(function, name, definition)
 
@@ -72,8 +79,17 @@ class TestFile:
         classes = []
         if item.cls:
             classes = item.cls.__qualname__.split(".")
-        definition = self._definitions.get((*classes, item.originalname))
-        return definition is None or _is_intact(item.obj, item.originalname, definition)
+        names = (*classes, item.originalname)
+        definition = self._definitions.get(names)
+        if definition is None or _is_intact(item.obj, item.originalname, definition):
+            return True
+        return not self._rebound.isdisjoint(names)
+
+
+def _parsed(source: bytes) -> ast.Module:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the file's import has given them already
+        return ast.parse(source)
 
 
 def _hides_from_collection(value: object) -> bool:
@@ -81,13 +97,26 @@ def _hides_from_collection(value: object) -> bool:
 
 
 def _is_intact(value: object, name: str, definition: Definition) -> bool:
+    if (
+        type(value) is FunctionType
+        and _has_its_own_globals(value)
+        and _is_as_defined(value.__code__, name, definition)
+    ):
+        return True
     if value is None or authors.by_the_sut(value):
         return False
     if definition.decorated:
         return True
     if not authors.by_the_bench(value):
         return False
-    code = authors.functions(value)[-1].__code__
+    return _is_as_defined(authors.functions(value)[-1].__code__, name, definition)
+
+
+def _has_its_own_globals(function: FunctionType) -> bool:
+    return function.__globals__.get("__file__") == function.__code__.co_filename
+
+
+def _is_as_defined(code: CodeType, name: str, definition: Definition) -> bool:
     return id(code) in imports.genuine and code.co_name == name and code.co_firstlineno == definition.line
 
 
@@ -101,7 +130,7 @@ def _names_defined(node: ast.AST) -> Iterator[str]:
     """Yield the names that a statement defines in its own scope, under any `if` or `try`."""
     if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
         yield node.name
-    else:
+    elif not isinstance(node, ast.expr):
         for child in ast.iter_child_nodes(node):
             yield from _names_defined(child)
 
