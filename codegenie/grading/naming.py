@@ -11,6 +11,8 @@ Names = Callable[[ReportedTest], Iterable[str]]
 # What stands between a group and a name: for JUnit, Java and Python, Surefire, Gradle and Node, nextest.
 _JOINTS = ("::", ".", "#", " > ", " ")
 _JESTS_JOINT = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
+# Marks a name that a node id may match. A path means one module, and not each that ends like it.
+_FOR_NODE_IDS = "\0"
 _LINE_OF_DOC_TEST = re.compile(r" \(line \d+\)$")
 _WORD = re.compile(r"[^\W_]+")
 _COMPARED_LENGTH = 300
@@ -25,7 +27,7 @@ def tests_named(
         return {}
     entries_by_reading = defaultdict(list)
     for entry in set(entries):
-        for reading in _readings(entry):
+        for reading in _readings(entry, loosely=names is any_names):
             entries_by_reading[reading].append(entry)
     places = defaultdict(list)
     for place, test in enumerate(tests):
@@ -47,6 +49,7 @@ def whole_names(test: ReportedTest) -> Iterator[str]:
     yield from own_ids(test)
     yield test.unnumbered_id
     yield test.short_id
+    yield _FOR_NODE_IDS + test.short_id
     yield from test.printed
     yield from _qualified(test, test.name)
     if test.group == test.name:  # Jest repeats the name as the class, with a space where it has no suite.
@@ -61,6 +64,7 @@ def any_names(test: ReportedTest) -> Iterator[str]:
     yield f"{test.name} (line)"
     for bare_name in _without_parameters(test.name):
         yield bare_name
+        yield _FOR_NODE_IDS + full_name(test.group, bare_name)
         yield from _qualified(test, bare_name)
     # A short id may also be cut at its first "::", wherever the report ended the group.
     group, separator, name = test.short_id.partition("::")
@@ -89,9 +93,14 @@ def nearest(entry: str, tests: Iterable[ReportedTest]) -> list[str]:
     return sorted(likeness, key=likeness.__getitem__, reverse=True)[:_NEAREST_SHOWN]
 
 
-def _readings(entry: str) -> set[str]:
-    """Return an entry, and the names that it stands for if it has a form that reports do not show."""
+def _readings(entry: str, *, loosely: bool) -> set[str]:
+    """Return an entry, and the names that it stands for if it has a form that reports do not show.
+
+    A loose reading drops a part of the entry, so it may fit more tests than were meant.
+    """
     readings = {entry, _from_node_id(entry), entry.replace(_JESTS_JOINT, " ")}
+    if not loosely:
+        return readings
     readings.add(_LINE_OF_DOC_TEST.sub(" (line)", entry))  # An edit above a Rust doc test moves it.
     # Gradle prints the method of a test with parameters, and leaves it out of its report.
     parts = entry.split(" > ")
@@ -108,17 +117,17 @@ def _from_node_id(entry: str) -> str:
         return entry
     module = path.removeprefix("./").replace("/", ".").removesuffix(".py")
     *scope, name = [module, *inner_names]
-    return full_name(".".join(scope), name + bracket + parameters)
+    return _FOR_NODE_IDS + full_name(".".join(scope), name + bracket + parameters)
 
 
 def _without_parameters(name: str) -> set[str]:
     """Return a name without its [parameters], and then without the (types) of a Java method."""
     without_values = name.partition("[")[0]
     bare_names = {without_values}
-    method = without_values.partition("(")[0]
+    method = without_values.partition("(")[0].partition("{")[0]
     if method.isidentifier():
         bare_names.add(method)
-    return bare_names - {name, ""}
+    return bare_names - {name}
 
 
 def _qualified(test: ReportedTest, name: str) -> Iterator[str]:

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codegenie.grading.outcomes import OUTCOMES, UnreadableReport
-from tests.grading.readers.support import junit, shortfall
+from codegenie.grading.readers import junit as reader
+from tests.grading.readers.support import OUTPUTS, junit, shortfall
 
 CHILDREN = {
     "passed": "<system-out>FAILED</system-out>",
@@ -80,3 +81,44 @@ def test_a_namespace_is_ignored_but_one_that_would_stall_the_host_is_refused():
     assert junit(template.format("u" * 200).encode()).tests == {"a": "failed"}
     with pytest.raises(UnreadableReport, match="namespace of more than 200"):
         junit(template.format("u" * 201).encode())
+
+
+def test_nodes_suites_keep_their_tests_apart():
+    found = junit((OUTPUTS / "node.xml").read_bytes()).tests
+    assert found["sum > test::handles empty input"] == "failed"
+    assert found["mean > test::handles empty input"] == "skipped"
+    assert (found["test::twin #1"], found["test::twin #2"]) == ("passed", "skipped")
+
+
+def test_nextests_programs_keep_their_tests_apart():
+    found = junit((OUTPUTS / "nextest.xml").read_bytes())
+    assert shortfall(found, ["calc::api adds", "calc::bin/calc adds"], only_expected=True) is None
+    assert shortfall(found, ["calc::crash b"], only_expected=True) == "1 of 1 tests failed: b"
+
+
+def test_twins_keep_their_numbers_in_whatever_order_their_suites_end():
+    first = '<testsuite name="s"><testcase name="t"/><testcase name="a"/></testsuite>'
+    second = '<testsuite name="s"><testcase name="t"><skipped/></testcase><testcase name="b"/></testsuite>'
+    assert junit(first, second).tests == junit(f"<testsuites>{second}{first}</testsuites>").tests
+
+
+def test_a_twins_number_never_takes_another_tests_id():
+    cases = '<testcase name="t"><failure/></testcase><testcase name="t"/><testcase name="t #1"/>'
+    found = junit(f"<testsuite>{cases}</testsuite>")
+    assert found.tests == {"t #2": "failed", "t #3": "passed", "t #1": "passed"}
+
+
+def test_an_id_holds_the_file_but_nothing_that_changes_between_runs():
+    case = '<testcase classname="m.C" name="t" file="/repo/a/m.py"/>'
+    found = junit(f'<testsuite name="m.C-20261226070000">{case}</testsuite>')
+    assert list(found.tests) == ["a/m.py > m.C::t"]
+
+
+def test_limits(monkeypatch):
+    with pytest.raises(UnreadableReport, match="nested more than 100 deep"):
+        junit("<testsuite>" * 101 + "</testsuite>" * 101)
+    monkeypatch.setattr(reader, "MAX_REPORT_BYTES", 20)
+    with pytest.raises(UnreadableReport, match="the reports have more than"):
+        junit("<testsuite/>", "<testsuite/>")
+    with pytest.raises(reader.NoReport):
+        junit(f"<coverage>{' ' * 20}</coverage>")
