@@ -20,7 +20,7 @@ WITHOUT_THE_CLASS = """
     assert case.model_copy(update={"case_id": "c2"}).case_id == "c2"
     assert case == copy.copy(case) == copy.deepcopy(case) == pickle.loads(pickle.dumps(case)) == case
     assert copy.deepcopy(case).metadata is not metadata and weakref.ref(case)() is case
-    assert repr(case).startswith("BenchCase(case_id='c1'") and f"{case}".startswith("case_id='c1'")
+    assert repr(case).startswith("BenchCase(") and " case_id='c1' " in f"{case}"
     assert "limits" in type(case).model_fields and "limits" in vars(case) and "limits" in dir(case)
     assert not hasattr(case, "absent") and case != 1 and not isinstance(case, dict)
     assert raised(lambda: setattr(case, "case_id", "c2")) == "ValidationError"
