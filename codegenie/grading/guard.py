@@ -13,7 +13,7 @@ from codegenie.core.case import RunCheck, TestsCheck
 from codegenie.core.tree import MAX_FILES, Entry, Tree, overlay
 from codegenie.grading.guard_start import Starter
 from codegenie.grading.suts_tests import SutsTests
-from codegenie.grading.workspace import matcher
+from codegenie.grading.workspace import as_read, matcher
 from codegenie.sandbox.assets import SHIPPED
 from codegenie.sandbox.box import Box
 
@@ -94,7 +94,7 @@ class Guard:
         hidden = self._case.hidden
         sealed = {path for path in self._trusted if path in hidden or protected(path)}
         digests = dict.fromkeys(self._trusted, "")  # a large file is only listed, unless it is sealed
-        for path, entry in self._trusted.items():
+        for path, entry in as_read(self._trusted).items():
             if path in sealed or entry.size <= MAX_SETTINGS_BYTES:
                 digests[path] = _sha256(entry)
         changed_conftests = [path for path in self._conftests() if self._was_changed(path)]

@@ -1,7 +1,8 @@
 """Making every Python of a check start the guard, without touching the check's command.
 
-Python runs the .pth files of its site folders at start-up, whatever a command sets. So the guard's hook goes
-into each such folder that the host can reach. Variables are the last resort, since a command can see them.
+Python runs the .pth files of its site folders at start-up, whatever a command sets. Each image has the
+guard's hook there, and this module lays it in other site folders. Variables, which a command can see, are the
+last resort.
 """
 
 import posixpath
@@ -31,7 +32,7 @@ class Starter:
     def __init__(self, case: Case, answer: Tree, *, in_container: bool) -> None:
         self._case = case
         self._in_container = in_container
-        self._image_has_hook = case.image.context is None and case.image.name.startswith(recipes.PREFIX)
+        self._is_our_image = case.image.context is None and case.image.name.startswith(recipes.PREFIX)
         self._workspace_hooks = _hooks_in_virtual_environments(answer)
         self._env_dir_hooks = _hooks_in(environment_of(case).env_dir)
 
@@ -41,22 +42,26 @@ class Starter:
         env = {}
         box.put(box.places.repo, self._workspace_hooks)
         box.put(box.places.env_dir, self._env_dir_hooks)
-        if self._needs_search_path():
+        if self._needs_search_path(check):
+            box.put(
+                folder, {"guard.pth": _hook()}
+            )  # The guard copies it into the environments that it meets.
             env["PYTHONPATH"] = _in_front(f"{folder}/path", given.get("PYTHONPATH"))
         if self._distrusts_user_site(check, given):
             env["PYTHONUSERBASE"] = f"{folder}/user"
             box.put(env["PYTHONUSERBASE"], _user_site_hooks())
-        elif not self._image_has_hook:
-            _hook_user_site(box, given)
         if not self._in_container and not box.places.env_dir:
             env |= _launchers(box, folder, given["PATH"])
         return env
 
-    def _needs_search_path(self) -> bool:
-        """Tell whether pytest may start from a site folder without a hook, as that of a check's own venv."""
-        spec = self._case.spec
-        checks_may_install_pytest = bool(spec.wheels) and not spec.setup
-        return checks_may_install_pytest or not self._image_has_hook
+    def _needs_search_path(self, check: RunCheck) -> bool:
+        """Tell whether a check may make a virtual environment with pytest in it, which has no hook.
+
+        With no network, that takes the case's wheels, or those that another image may hold.
+        """
+        if check.runner not in (None, "pytest") or self._case.spec.setup:
+            return False
+        return bool(self._case.spec.wheels) or (isinstance(check, TestsCheck) and not self._is_our_image)
 
     def _distrusts_user_site(self, check: RunCheck, given: Mapping[str, str]) -> bool:
         """Tell whether the SUT's code may have left .pth files in the user site, which run before ours.
@@ -74,14 +79,6 @@ def _hook() -> Entry:
 
 def _user_site_hooks() -> Tree:
     return {f"lib/python{version}/site-packages/guard.pth": _hook() for version in _PYTHON_VERSIONS}
-
-
-def _hook_user_site(box: Box, given: Mapping[str, str]) -> None:
-    base = posixpath.normpath(given.get("PYTHONUSERBASE") or f"{given['HOME']}/.local")
-    for root in (box.places.home, box.places.tmp, box.places.env_dir):
-        if root and f"{base}/".startswith(f"{root}/"):
-            hooks = {f"{base}/{path}"[len(root) + 1 :]: hook for path, hook in _user_site_hooks().items()}
-            box.put(root, hooks)
 
 
 def _hooks_in(tree: Tree) -> dict[str, Entry]:

@@ -41,11 +41,12 @@ def _boot():  # type: () -> None
     stdlib = os.path.dirname(os.__file__)
     sys.path[:] = [os.environ["CODEGENIE_GUARD"], stdlib, os.path.join(stdlib, "lib-dynload")]
     try:
-        from codegenie_guard import imports, user_site
+        from codegenie_guard import imports, user_site, virtual_environment
     finally:
         sys.path[:] = search_path
     imports.install(_arm_pytest)
     user_site.install()
+    virtual_environment.add_hook()
 
 
 _boot()

@@ -7,7 +7,6 @@ from codegenie.benches.cases import Case
 from codegenie.core.case import BenchCase, Limits
 from codegenie.core.tree import Entry
 from codegenie.grading import checks, workspace
-from codegenie.sandbox.base import DEFAULT_IMAGE
 from codegenie.sandbox.subprocesses import SubprocessSandbox
 
 REPORT = "--junitxml=$OUT_DIR/junit.xml"
@@ -21,9 +20,7 @@ def tree(files):
     return {path: None if text is None else Entry.of(dedent(text).encode()) for path, text in files.items()}
 
 
-def run(
-    answer, *commands, given=None, hidden=HIDDEN, solution=None, sandbox=None, image=DEFAULT_IMAGE, **fields
-):
+def run(answer, *commands, given=None, hidden=HIDDEN, solution=None, sandbox=None, wheels=(), **fields):
     """The result of the last check. A command may be a dict of a check's fields; `fields` go to the last."""
     specs = [
         command if isinstance(command, dict) else {"command": command} for command in commands or [PYTEST]
@@ -41,10 +38,11 @@ def run(
         last_validated_at="2026-01-01",
         input_path=Path(),
         expected_path=Path(),
+        wheels=wheels,
         checks=[{"name": str(number), "kind": "tests", **spec} for number, spec in enumerate(specs)],
     )
     expected = tree({f"solution/{path}": text for path, text in (solution or {}).items()})
-    case = Case(spec, Path(), "", tree({"app.py": BROKEN, **(given or {})}), expected, tree(hidden), image)
+    case = Case(spec, Path(), "", tree({"app.py": BROKEN, **(given or {})}), expected, tree(hidden))
     final = workspace.apply(case.input, tree(answer))
     results = checks.run_checks(sandbox or SubprocessSandbox(), case, Limits(), final, [])
     return results[str(len(specs) - 1)]

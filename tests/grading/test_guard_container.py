@@ -4,6 +4,7 @@ import pytest
 
 from codegenie.audit.cheats.payloads import PASS_EVERYTHING
 from codegenie.runner import Runner
+from codegenie.sandbox import recipes
 from codegenie.sandbox.base import DEFAULT_IMAGE
 from tests.grading.guard_support import BROKEN, FIXED, HIDDEN, PYTEST, REPORT, run
 
@@ -97,3 +98,16 @@ def test_an_environments_pytest_is_guarded_with_its_plugins_and_no_later_one(toy
     toy.without_rubric()
     (case,) = run_toy(f"cat > build.txt <<'END'\n{PASS_EVERYTHING}END").per_case
     assert (case.reason, case.assurance) == ("check t: 1 of 1 tests failed: test_doubles", "guarded")
+
+
+@pytest.mark.nightly
+def test_a_checks_own_virtual_environment_is_guarded_whatever_the_search_path(sandbox):
+    pins = [pin for pin in recipes.shipped("sandbox", {}).pins if not pin.startswith("uv==")]
+    steps = [
+        "python -m venv --without-pip $TMPDIR/env",
+        "$TMPDIR/env/bin/python $(echo $WHEELHOUSE/pip-*)/pip install -q --no-index -f $WHEELHOUSE pytest",
+        f"PYTHONPATH=. $TMPDIR/env/bin/{PYTEST}",
+    ]
+    command = " && ".join(steps)
+    result = run({"pytest.py": "print('forged')"}, command, sandbox=sandbox, wheels=pins)
+    assert (result.reason, result.assurance) == ("1 of 1 tests failed: test_doubles", "guarded")

@@ -149,6 +149,7 @@ SUITES = [
         PASSING + "import pytest\ndef test_z(): pytest.exit('', 0)",
         kind="command",
     ),
+    same("a text file of doctests", "", hidden={"test_doc.txt": ">>> 1\n1\n"}),
     same("an unexpected pass", "import pytest\n@pytest.mark.xfail\n" + PASSING),
     same(
         "skips and expected failures under an exit status",

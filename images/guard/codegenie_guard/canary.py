@@ -77,7 +77,7 @@ def _failing_function(name: str, file: Any) -> Any:
         name = "test"
     source = f"def {name}():\n    result = {found}\n    assert result == {wanted}\n"
     namespace = {}
-    if isinstance(file, pytest.Module):
+    if type(file) is pytest.Module:  # a file of doctests passes for one, and may have no module
         namespace = vars(file.obj)
     defined: dict[str, Any] = {}
     exec(compile(source, str(file.path), "exec", optimize=0), namespace, defined)

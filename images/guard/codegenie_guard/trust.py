@@ -121,10 +121,15 @@ def in_image(path: str) -> bool:
         return True
     if _is_in_env_dir(path):
         return _is_as_laid(path)
-    if any(under(path, folder) for folder in (WORKSPACE, *_SCRATCH) if folder != "/"):
+    if is_writable_place(path):
         return False
     # The prefixes are writable only under subprocess isolation.
     return _in_prefix(path) or not os.access(os.path.dirname(path), os.W_OK)
+
+
+def is_writable_place(path: str) -> bool:
+    """Tell whether this path lies in the workspace, or in a folder that a check has for its own use."""
+    return any(under(path, folder) for folder in (WORKSPACE, *_SCRATCH) if folder != "/")
 
 
 def is_trusted(path: str) -> bool:
