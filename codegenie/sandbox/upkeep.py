@@ -113,13 +113,13 @@ def _examine_images(sandbox: ContainerSandbox) -> Iterator[Diagnosis]:
     with sandbox.box(DEFAULT_IMAGE, Limits(), 0) as box:
         outcome = box.run("python3 -c \"import socket; socket.gethostbyname('localhost')\"", {}, 60)
         missing = tools.missing_from(box)
-    yield _diagnose_tools(sandbox, missing)
     if outcome.exit_code == 0:
         yield Diagnosis(
             "container", "ok", "a hardened container runs. `codegenie selftest` tries to break out of it."
         )
     else:
         yield Diagnosis("container", "fault", f"a trial command {outcome.ending}")
+    yield _diagnose_tools(sandbox, missing)
 
 
 def _diagnose_tools(sandbox: ContainerSandbox, missing: list[str]) -> Diagnosis:
