@@ -112,7 +112,7 @@ def init_bench(root: Path, name: str) -> Path:
         name=name,
         readme=_README.format(name=name),
         min_cases_for_promotion={"bronze": 1},
-        config=BenchConfig(default_sut="example"),
+        config=BenchConfig(default_sut="example", git=True),
         rubric=RubricDraft(_RUBRIC, ["checks_passed"], [check_failed]),
         files=tree_of(_SUT_FILES),
     )
