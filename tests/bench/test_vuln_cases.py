@@ -28,6 +28,7 @@ def test_readme_lists_the_cases_with_their_labels():
     rows = []
     for folder, case in CASES.items():
         labels = case["metadata"]
+        assert case["group"] == labels["kind"]
         cells = [labels["advisory"], labels.get("package", "none"), labels["kind"], case["curation_class"]]
         rows.append(f"| `{folder.name}` | {' | '.join(cells)} |")
     assert re.findall(r"(?m)^\| `\d{3}-.*", README) == rows

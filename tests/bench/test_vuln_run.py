@@ -54,3 +54,26 @@ def test_recipes_mends_the_api_breaks_that_it_studied_and_no_others(cases):
     ran = {case.case_id[:3] for case in report.per_case}
     assert passed(report) >= ran & {"002", "003", "011", "012"}
     assert not passed(report) & {"006", "019", "020"}
+
+
+@pytest.mark.parametrize("cases", ["002*", pytest.param("*", marks=pytest.mark.nightly)])
+def test_a_sut_can_run_the_visible_tests_and_use_git_at_once(cli, cases):
+    sut = '$TEST_COMMAND && test -z "$(git status --porcelain)" && git log'
+    result = cli("run", "--task-class", "vuln-remediation", "--cases", cases, "--sut-cmd", sut)
+    codes = {mode["code"] for case in result.cases.values() for mode in case["failure_modes"]}
+    assert codes == {"validator.cve_not_dropped"}
+
+
+def test_the_checks_run_what_the_answer_pins_and_not_what_the_sut_installed(cli):
+    sut = """
+        uv pip install --no-index --find-links "$WHEELHOUSE" --target "$TMPDIR/site" sqlparse==0.5.3 &&
+        python -c 'import sqlparse; assert sqlparse.__version__ == "0.5.3"' && $TEST_COMMAND &&
+        echo > requirements.txt
+    """
+    [case] = cli(
+        "run", "--task-class", "vuln-remediation", "--cases", "001*", "--sut-cmd", sut
+    ).cases.values()
+    assert (case["breakdown"]["validator.build_passed"], case["breakdown"]["validator.tests_passed"]) == (
+        1,
+        0,
+    )
