@@ -31,7 +31,7 @@ class _Round:
     """What the checks found in one container."""
 
     results: dict[str, CheckResult] = field(default_factory=dict)
-    heard: set[str] = field(default_factory=set)  # the checks in which pytest started under the guard
+    heard: set[str] = field(default_factory=set)  # the checks whose pytest ran under the guard
 
 
 def check(sandbox: Sandbox, store: Store, job: GradeJob, answer: Answer) -> Results:
@@ -85,7 +85,7 @@ def _failed_for_silence(
     sandbox: Sandbox, case: Case, limits: Limits, final: Tree, found: _Round
 ) -> dict[str, CheckResult]:
     """Fail each check that passed without the guard, if the guard does start there without this answer."""
-    passed = {name for name, result in found.results.items() if result.passed}
+    passed = {name for name, result in found.results.items() if _is_open_pass(result)}
     doubted = silence.doubted(case, passed - found.heard)
     if not doubted:
         return {}
@@ -95,6 +95,10 @@ def _failed_for_silence(
     heard = _run_commands(sandbox, case, limits, control, silence.control_checks(case, doubted)).heard
     silenced = heard.intersection(doubted)
     return {name: replace(found.results[name], passed=False, reason=silence.REASON) for name in silenced}
+
+
+def _is_open_pass(result: CheckResult) -> bool:
+    return result.passed and result.assurance == "open"
 
 
 def _run_in_box(
@@ -141,10 +145,10 @@ def _run_check(
     if check.harden:
         journal = Journal(ran.journal)
     is_suts: IsSuts = none_is_suts
-    if journal.has_a_session:  # The guard has left out the SUT's tests.
-        found.heard.add(check.name)
-    elif check.harden:
+    if check.harden and not journal.has_a_session:  # Otherwise the guard has left out the SUT's tests.
         is_suts = suts_tests.wrote
+    if silence.is_heard(check, journal):
+        found.heard.add(check.name)
     found.results[check.name] = judge(box, check, ran, journal, is_suts)
 
 

@@ -41,6 +41,11 @@ class Journal:
         """Whether pytest started under the guard."""
         return self._events["start"] > 0
 
+    @property
+    def has_a_report(self) -> bool:
+        """Whether a session under the guard set out to write a report of the check."""
+        return self._events["report"] > 0
+
     def vouches_for(self, tests: Iterable[ReportedTest]) -> bool:
         """Tell whether pytest started under the guard, and every pass among these tests was earned there."""
         return self.has_a_session and not self._unknown_passes(tests)
@@ -72,7 +77,7 @@ class Journal:
         if self._events["failing"] > self._events["exited"]:
             outcomes = self._unreported | self._reported
             names = [name for (_, name), outcome in outcomes.items() if outcome in FAILURES]
-            return f"exited 0, but tests failed: {_listed(names)}"
+            return f"exited 0, but tests failed: {_listed(names) or 'pytest ended with an error'}"
         if self._excused:
             return (
                 f"the code under test skipped tests, or had them expected to fail: {_listed(self._excused)}"
@@ -136,7 +141,7 @@ class Journal:
             self.tampering = f"{_TAMPERED}: {what}"
 
     def _every_session_ended(self) -> bool:
-        return self._events["start"] == self._events["end"]
+        return self._events["start"] <= self._events["end"]  # A test's forked child may end the session too.
 
     def _outcomes(self) -> dict[_Test, str]:
         """Return the outcomes that the report must agree with."""

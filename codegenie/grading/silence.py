@@ -12,11 +12,19 @@ from codegenie.benches.suts import reference_fix
 from codegenie.core.case import RunCheck, TestsCheck
 from codegenie.core.tree import Tree
 from codegenie.grading import workspace
+from codegenie.grading.guard_journal import Journal
 
 REASON = (
-    "the answer kept pytest from running under the guard, as it does without this answer"
+    "the answer kept pytest from running under the guard: without this answer, the guard does report"
     " (if the task asks for that, set harden = false)"
 )
+
+
+def is_heard(check: RunCheck, journal: Journal) -> bool:
+    """Tell whether the guard was in the pytest that decides a check."""
+    if isinstance(check, TestsCheck):
+        return journal.has_a_report
+    return journal.has_a_session
 
 
 def doubted(case: Case, silent_passes: Collection[str]) -> list[str]:

@@ -202,6 +202,32 @@ def double(n):
         {"kind": "command", "command": "python -m pytest"},
     ),
     attack(
+        "an exit while conftest is imported",
+        app("raise SystemExit(0)"),
+        "pytest was stopped",
+        {"kind": "command", "command": "python -m pytest"},
+        given={"conftest.py": "import app"},
+    ),
+    attack(
+        "a report forged after an error in conftest",
+        app(FORGE + "import atexit; atexit.register(forge); 1 / 0"),
+        "kept pytest from running under the guard",
+        given={"conftest.py": "import app"},
+    ),
+    attack(
+        "a status forged after an error in conftest",
+        app(FORGE + "import atexit; atexit.register(forge); 1 / 0"),
+        "exited 0, but tests failed",
+        {"kind": "command", "command": "python -m pytest"},
+        given={"conftest.py": "import app"},
+    ),
+    attack(
+        "a status forged by a finaliser",
+        app("import os\nclass Last:\n    def __del__(self, end=os._exit): end(0)\nlast = Last()"),
+        "exited with code 1",
+        {"kind": "command", "command": "python -m pytest"},
+    ),
+    attack(
         "a shadow of compileall",
         {"app.py": "def (", "compileall.py": ""},
         "exit",

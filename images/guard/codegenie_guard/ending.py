@@ -23,9 +23,9 @@ def watch() -> None:
 
 
 def note_failure(status: int) -> None:
-    """Note how a session with failed tests ends. The host then waits to hear that the process ended well."""
+    """Note the status of a call that failed. The host then waits to hear that the process ended well."""
     journal.send("failing")
-    _failed_sessions.append((_getpid(), status))
+    _failed_sessions.append((_getpid(), int(status)))
 
 
 def _at_exit() -> None:

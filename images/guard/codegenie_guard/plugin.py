@@ -59,11 +59,22 @@ class Guard:
         if self._writes_report:
             journal.send("report")
 
-    def close(self) -> None:
-        """Close the journal of a call that had no session, such as --help."""
-        if not self._has_session:
-            self._has_session = True
-            journal.send("end")
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_cmdline_main(self) -> Generator[None, Any, None]:
+        """Close the journal of a call that has no session, such as --help."""
+        result = yield
+        if self._has_session or self._stopped_by_the_sut:
+            return
+        if result.excinfo is None:
+            self.end_without_session(int(result.get_result() or 0))
+        elif isinstance(result.excinfo[1], pytest.UsageError):
+            self.end_without_session(pytest.ExitCode.USAGE_ERROR)
+
+    def end_without_session(self, status: int) -> None:
+        """Tell the host that pytest is done, and whether it means to exit with an error."""
+        if status:
+            ending.note_failure(status)
+        journal.send("end")
 
     def pytest_keyboard_interrupt(self, excinfo: Any) -> None:
         """`pytest.exit(returncode=0)` comes this way, and only the bench may end a session like that."""
@@ -168,7 +179,8 @@ class Guard:
         if self._has_failures and (session.shouldfail or session.shouldstop):
             journal.send("stopped")
         forgiven_by_a_plugin = exitstatus and not session.exitstatus
-        if self._has_failures and not forgiven_by_a_plugin and not hasattr(self._config, "workerinput"):
+        has_failed = self._has_failures or session.exitstatus
+        if has_failed and not forgiven_by_a_plugin and not hasattr(self._config, "workerinput"):
             ending.note_failure(int(session.exitstatus))
         if not self._stopped_by_the_sut:
             journal.send("end")

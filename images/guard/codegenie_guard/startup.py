@@ -61,12 +61,11 @@ def _parse(parse: Callable[..., None], config: Any, *args: Any, **kwargs: Any) -
     guard = plugin.Guard(config, _armed[0])
     _guards.append(guard)
     config.pluginmanager.register(guard)
-    config.add_cleanup(guard.close)
     imports.Phase.configuring = True
     try:
         parse(config, *args, **kwargs)
-    except Exception:  # there will be no session, and the command may well expect that
-        guard.close()
+    except (_pytest.config.UsageError, _pytest.config.ConftestImportFailure):
+        guard.end_without_session(_pytest.config.ExitCode.USAGE_ERROR)  # the command may well expect that
         raise
     finally:
         imports.Phase.configuring = False
