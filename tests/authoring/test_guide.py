@@ -25,7 +25,7 @@ def test_the_guide_works(tmp_path, audit):
     assert done.returncode == 0, done.stderr + done.stdout
     lines = [json.loads(line) for line in done.stdout.splitlines()]
     runs = [(line["sut"]["kind"], line["mean_score"]) for line in lines if line["kind"] == "aggregate"]
-    assert runs == [("command", 1), ("oracle", 1), ("patches", 1)]
+    assert runs == [("command", 1), ("oracle", 1), ("command", 1), ("patches", 1)]
     assert [line["fail_to_pass"] for line in lines if "fail_to_pass" in line] == [
         ["tests.test_shop::test_twice"]
     ]
