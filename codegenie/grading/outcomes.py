@@ -72,8 +72,7 @@ class Tally:
         """Count a test against the limits, and return it. A reader may then keep it later."""
         self._count += 1
         self._characters += len(test.unnumbered_id)
-        if self._count > MAX_TESTS:
-            raise UnreadableReport(f"it holds more than {MAX_TESTS:,} tests")
+        require_few_enough(self._count)
         if self._characters > MAX_ID_CHARACTERS:
             raise UnreadableReport(f"the ids of its tests have more than {MAX_ID_CHARACTERS:,} characters")
         return test
@@ -116,6 +115,12 @@ class Outcomes:
             if uses[test.short_id] == 1 and test.short_id not in self.tests:
                 shortened[test.id] = test.short_id
         return shortened
+
+
+def require_few_enough(test_count: int) -> None:
+    """Refuse results with too many tests. A reader asks as it goes, so that it gives up early."""
+    if test_count > MAX_TESTS:
+        raise UnreadableReport(f"it holds more than {MAX_TESTS:,} tests")
 
 
 def suite_fault(group: str, cause: str, outcome: str = "error", suites: tuple[str, ...] = ()) -> ReportedTest:

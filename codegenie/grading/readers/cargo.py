@@ -7,7 +7,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from codegenie.grading.outcomes import ReportedTest, Tally, UnreadableReport, suite_fault, worst
+from codegenie.grading.outcomes import (
+    ReportedTest,
+    Tally,
+    UnreadableReport,
+    require_few_enough,
+    suite_fault,
+    worst,
+)
 
 _PROGRAM = r"\S*[/\\](?P<program>[^\s/\\]+)-[0-9a-f]{16}(?:\.exe)?"
 _TARGET_LINES = (
@@ -114,6 +121,7 @@ def _note(program: _Program, line: str, previous_line: str) -> None:
         if claim.outcome is None and program.unended is None:
             program.unended = len(program.claims)
         program.claims.append(claim)
+        require_few_enough(len(program.claims))
     elif program.unended is not None and line.endswith(("ok", "FAILED")):
         # With one thread, what a test prints stands between its name and its status.
         unended, *printed = program.claims[program.unended :]

@@ -7,7 +7,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from codegenie.grading.outcomes import FAILURES, ReportedTest, Tally, UnreadableReport, suite_fault
+from codegenie.grading.outcomes import (
+    FAILURES,
+    ReportedTest,
+    Tally,
+    UnreadableReport,
+    require_few_enough,
+    suite_fault,
+)
 
 MAX_DEPTH = 100
 
@@ -59,6 +66,7 @@ def read(lines: Sequence[str]) -> list[ReportedTest]:
 class _Reader:
     def __init__(self) -> None:
         self.tally = Tally()
+        self._part_count = 0  # of test points and streams of subtests
         self._file = ""
         self._open = [_Stream()]  # the program's stream, then those of the subtests that have not ended
         self._has_begun = False
@@ -161,6 +169,8 @@ class _Reader:
         if depth > MAX_DEPTH:
             raise UnreadableReport(f"its subtests are nested more than {MAX_DEPTH} deep")
         self._has_begun = True
+        self._part_count += max(1, depth + 1 - len(self._open))
+        require_few_enough(self._part_count)
         while len(self._open) <= depth:
             self._open.append(_Stream())
         return self._open[depth]

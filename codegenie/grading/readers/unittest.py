@@ -9,9 +9,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from codegenie.grading.outcomes import ReportedTest, Tally, UnreadableReport, suite_fault, worst
+from codegenie.grading.outcomes import (
+    ReportedTest,
+    Tally,
+    UnreadableReport,
+    require_few_enough,
+    suite_fault,
+    worst,
+)
 
-_MAX_FALSE_SUMMARIES = 5  # each one costs another reading of the lines before it
+_MAX_REREAD_CHARACTERS = 2**22  # A summary that a test printed costs a reading of the lines before it.
+_LINE_COST = 50  # in characters
 _MAX_TITLE = 1000
 _DOTS = " ... "
 _DOCTEST = "Doctest: "
@@ -78,29 +86,30 @@ def read(lines: Sequence[str]) -> list[ReportedTest]:
     """Return the tests of every run. A test has the worst outcome of its subtests."""
     tally = Tally()
     start = 0
-    false_summaries = 0
+    reread = 0
+    has_false_summary = False
     for end, summary in _summaries(lines):
         tests = _finished_run(lines[start:end], summary)
+        has_false_summary = tests is None
         if tests is None:
-            false_summaries += 1
-            if false_summaries > _MAX_FALSE_SUMMARIES:
+            reread += sum(len(line) + _LINE_COST for line in lines[start:end])
+            if reread > _MAX_REREAD_CHARACTERS:
                 break
             continue
         for test in tests:
             tally.add(test)
         start = end + 4
-        false_summaries = 0
     rest = lines[start:]
     details = _details(rest)
     entries = _entries(rest, details)
     for entry in entries:
         outcomes = [_OUTCOME_BY_STATUS[status] for status in entry.statuses[-1:]] or ["error"]
         tally.add(_reported(entry.title, details.outcomes.get(entry.title, outcomes[0])))
-    if false_summaries and not entries:
+    if has_false_summary and not entries:
         raise UnreadableReport(
             "it does not name its tests: run unittest with -v, or Django's runner with -v 2"
         )
-    if false_summaries:
+    if has_false_summary:
         tally.add(suite_fault("", "its result lines do not add up to its summary"))
     elif entries:
         tally.add(suite_fault("", "it stopped before its summary"))
@@ -222,7 +231,10 @@ def _entries(lines: Sequence[str], details: _Details) -> list[_Entry]:
 def _titles_and_statuses(lines: Sequence[str]) -> Iterator[tuple[list[_Title], str | None]]:
     """Yield the titles on each line, and the status that ends it."""
     above = ""  # the end of the line above, where the title of a test with a docstring stands
+    dots_count = 0
     for line in lines:
+        dots_count += line.count(_DOTS)
+        require_few_enough(dots_count)
         *before_dots, end = line.split(_DOTS)
         titles = []
         for place, text in enumerate(before_dots):
