@@ -156,3 +156,15 @@ def test_a_worker_of_a_cluster_judges_alike(cluster, judged, tmp_path):  # noqa:
     spread = finish(cluster.codegenie(tmp_path, "--sut-cmd", f"{LITTER}; echo false >> suite.sh"))
     assert codes(spread) == ["suite_broken", "stray_files"]
     assert "c1/suite.log" in spread.aggregate["artifacts"]
+
+
+def test_assurance_and_leniency_survive_the_cache_and_a_regrade(toy, cli, tmp_path):
+    toy.without_rubric().case().sign()
+    patch = "--- a/app.txt\n+++ b/app.txt\n@@ -1 +1 @@\n-bad\n+good\n+more\n"  # Its header undercounts.
+    write(tmp_path, {"p.jsonl": json.dumps({"instance_id": "c1", "model_patch": patch})})
+    run = ("run", "--sut-patches", "p.jsonl", *UNCONFINED)
+    first, cached, regraded = cli(*run), cli(*run), cli("regrade", *UNCONFINED)
+    leniency = first.cases["c1"]["patch_leniency"]
+    assert leniency and cached.cases["c1"]["cached"]
+    for result in (first, cached, regraded):
+        assert (result.cases["c1"]["patch_leniency"], result.aggregate["assurance"]) == (leniency, "open")
