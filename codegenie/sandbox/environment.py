@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from codegenie.core.case import EnvironmentKeys, Limits
-from codegenie.core.environment import ENV_DIR
+from codegenie.core.environment import DEFAULT_WORKDIR, ENV_DIR
 from codegenie.core.errors import BenchInvalid
 from codegenie.core.tree import Entry, Tree, raw
 from codegenie.sandbox.base import ImageSpec, Sandbox, room_for
-from codegenie.sandbox.box import Box, Places
+from codegenie.sandbox.box import Box, BoxLost, Places
 
 # These libraries and tools count the machine's cores, and do not see the container's share of them.
 THREAD_COUNTS = (
@@ -63,6 +63,8 @@ class Environment:
             places = replace(places, env_dir=ENV_DIR)
         thread_counts = dict.fromkeys(THREAD_COUNTS, str(math.ceil(limits.cpus)))
         with sandbox.box(image, limits, laid_bytes + room_for(self.env_dir), places) as box:
+            if self.keys.workdir != DEFAULT_WORKDIR:
+                _require_usable_workdir(box, image)
             box.export({**thread_counts, **(defaults or {}), **box.env})
             if box.places.env_dir:
                 # An image's own packages are read-only, so pip turns to this base, which outlasts the box.
@@ -100,3 +102,15 @@ class Environment:
                 corrected = Entry.of(content.replace(old_root, raw(box.places.root)), entry.kind)
                 moved[path] = replace(corrected, mode=entry.mode, written=entry.written)
         return moved
+
+
+def _require_usable_workdir(box: Box, image: ImageSpec) -> None:
+    """Try the folder before an answer is laid there, so that the image's fault cannot pass for the SUT's."""
+    try:
+        box.clear(box.places.repo)
+        box.sync()
+    except BoxLost as lost:
+        raise SetupFailed(
+            f"The workdir {box.places.repo} is a symlink or is out of the user's reach in {image.name}.",
+            "Name the real folder, and let everyone enter the folders above it.",
+        ) from lost

@@ -19,7 +19,8 @@ RUN python -m venv --without-pip /opt/venv && mkdir -p /testbed/src/app /testbed
  && git init -q && git add -A && git -c user.name=a -c user.email=a@b commit -qm 'the fix' \
  && echo 'value = "bad"' > src/app/__init__.py && touch -d 2024-01-01 src/app/__init__.py \
  && touch -d 2024-01-02 built.out && ln built.out same.out && ln -s /opt/venv/bin/python python \
- && echo key > private && chmod 600 private && echo image > note && mkfifo pipe
+ && echo key > private && chmod 600 private && echo image > note && mkfifo pipe \
+ && mkdir -m 700 /locked && ln -s /testbed /linked
 ENV PATH=/opt/venv/bin:/usr/bin:/bin
 """
 FIX = "sed -i s/bad/good/ src/app/__init__.py"
@@ -77,3 +78,11 @@ def test_a_workdir_that_the_image_lacks_is_the_benchs_error(bench, cli, workdir)
     result = cli("run", "--sut", "noop")
     assert f"has no files in {workdir}" in result.cases["c1"]["reason"]
     assert not result.aggregate["complete"]
+
+
+@pytest.mark.nightly
+@pytest.mark.parametrize("workdir", ["/locked/project", "/linked"])
+def test_a_workdir_that_cannot_be_used_is_no_failure_of_the_answer(bench, cli, workdir):
+    bench.case(workdir=workdir).sign()
+    result = cli("run", "--sut", "oracle")
+    assert result.cases["c1"]["reason"].startswith(f"error: The workdir {workdir} is a symlink or")
