@@ -16,7 +16,7 @@ ALLOWED = [
     *("bisect", "collections", "copy", "dataclasses", "enum", "functools", "statistics", "typing"),
     *("numpy", "scipy.special", "scipy.stats"),
     *("codegenie.core.case.Limits", "codegenie.core.digests.value_digest"),
-    *("codegenie.core.record", "codegenie.core.score"),
+    *("codegenie.core.merge", "codegenie.core.record", "codegenie.core.score"),
     *("codegenie.benches.lint.HELD_OUT_FLOOR", "codegenie.benches.lint.needs_held_out"),
     "codegenie.benches.validation.did_you_mean",
     *("codegenie.evidence.tiers.Tiers", "codegenie.evidence.tiers.DEFAULT_THRESHOLDS"),
