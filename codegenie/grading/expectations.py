@@ -85,15 +85,12 @@ class Expectations:
         if not self._check.only_expected:
             return not_ignored
         expected = _places_in(self._expected.values())
-        # A suite that broke after its tests passed, as in a teardown, counts with them.
-        homes = set()
-        for place in expected:
-            test = self._tests[place]
-            module = test.group.rpartition(".")[0] or test.group
-            homes |= {(*test.suites, test.group), (*test.suites, module), test.suites}
+        # A suite that broke around an expected test, as in a teardown or a crash, counts with it.
+        around = _suites_around(self._tests[place] for place in expected)
         for place in not_ignored:
             test = self._tests[place]
-            if test.name == SUITE_ITSELF and (*test.suites, test.group) in homes:
+            is_fault = test.name == SUITE_ITSELF and test.outcome in FAILURES
+            if is_fault and _path_of(test) in around:
                 expected.add(place)
         return expected
 
@@ -131,3 +128,21 @@ class Expectations:
 
 def _places_in(groups: Iterable[Iterable[int]]) -> set[int]:
     return set(chain.from_iterable(groups))
+
+
+def _path_of(test: ReportedTest) -> tuple[str, ...]:
+    if test.group:
+        return (*test.suites, test.group)
+    return test.suites
+
+
+def _suites_around(tests: Iterable[ReportedTest]) -> set[tuple[str, ...]]:
+    """Return the path of each suite, class and module around the tests. The whole run's is empty."""
+    paths: set[tuple[str, ...]] = {()}
+    for test in tests:
+        paths.add((*test.suites, test.group.rpartition(".")[0]))
+        path = _path_of(test)
+        while path not in paths:
+            paths.add(path)
+            path = path[:-1]
+    return paths

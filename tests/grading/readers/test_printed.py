@@ -112,6 +112,14 @@ def test_a_suite_that_breaks_after_its_tests_counts_with_them():
     assert "none of its tests did" in shortfall(found, ["example.com/m/leak::TestA"], only_expected=True)
 
 
+@pytest.mark.parametrize(
+    ("runner", "output"),
+    [("unittest", "t (m.A) ... ok\n"), ("tap", "    ok 1 t\n    1..1\nok 1 outer\n1..2\n")],
+)
+def test_a_run_that_does_not_add_up_counts_with_any_of_its_tests(runner, output):
+    assert ITSELF in shortfall(read(runner, output), ["t"], only_expected=True)
+
+
 def test_nodes_tap():
     assert read(*recorded("node.tap")).tests == {
         "sum > adds": "passed",
