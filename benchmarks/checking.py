@@ -100,7 +100,11 @@ def _real_case() -> CaseDraft:
         setup=_INSTALL,
         git=True,
         env={"PYTHONPATH": "src"},
-        checks=[TestsCheck(name="tests", kind="tests", runner="pytest", command=PYTEST, protect=("tests",))],
+        checks=[
+            TestsCheck(
+                name="tests", kind="tests", runner="pytest", command=PYTEST, protect=("tests",), timeout_s=600
+            )
+        ],
     )
 
 

@@ -34,7 +34,8 @@ class Journal:
         self._size = 0
         for datagram in datagrams:
             self._size += len(datagram) + DATAGRAM_OVERHEAD_BYTES
-            self._note(datagram.decode(errors="replace").split("\0"))
+            for event in datagram.decode(errors="replace").split("\1"):
+                self._note(event.split("\0"))
 
     @property
     def has_a_session(self) -> bool:

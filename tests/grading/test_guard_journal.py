@@ -51,5 +51,9 @@ def test_passes_with_no_canary_do_not_count():
     assert journal("start", "canary failed", "test m a passed", "end").gap() is None
 
 
+def test_a_datagram_may_hold_several_events():
+    assert "did not run: b" in journal("start\1test m b collected\1end").gap()
+
+
 def test_a_flooded_journal_fails():
     assert "overflowed" in journal("start", "end", *["x" * 2**16] * 500).gap()

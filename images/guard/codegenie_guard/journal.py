@@ -8,19 +8,25 @@ from _socket import AF_UNIX, SOCK_DGRAM, socket
 _ADDRESS = os.environ.get("CODEGENIE_JOURNAL", "")
 _MAX_FIELD = 500  # characters
 _MAX_NAME = 400
+_MAX_WAITING = 200
+_MAX_DATAGRAM_BYTES = 2000  # macOS takes no more
 _told: set[str] = set()
 _waiting: list[bytes] = []
 
 
 def send(*fields: str) -> None:
-    """Send one event: its kind, then its values, separated by NUL."""
+    """Send one event, after all that are waiting. It has its kind, then its values, separated by NUL."""
+    send_later(*fields)
+    _flush()
+
+
+def send_later(*fields: str) -> None:
+    """Keep an event for the next datagram. This suits good news, whose loss can only fail a check."""
     # Only the C socket type and str methods: tests mock `socket` and `json`, and so could a cheat.
-    text = "\0".join([field[:_MAX_FIELD].replace("\0", " ") for field in fields])
-    _waiting.append(text.encode("utf-8", "replace"))
-    try:
+    cleaned = [field[:_MAX_FIELD].replace("\0", " ").replace("\1", " ") for field in fields]
+    _waiting.append("\0".join(cleaned).encode("utf-8", "replace"))
+    if len(_waiting) >= _MAX_WAITING:
         _flush()
-    except Exception:  # a test may forbid sockets, or use up the descriptors: the next event tries again
-        return
 
 
 def tampered(what: str) -> None:
@@ -40,11 +46,26 @@ def shortened(name: str) -> str:
 
 
 def _flush() -> None:
+    try:
+        while _waiting:
+            _send_datagram()
+    except Exception:  # a test may forbid sockets, or use up the descriptors: the next event tries again
+        return
+
+
+def _send_datagram() -> None:
+    """Send as many waiting events as fit, separated by the byte 1."""
+    count = 0
+    room = _MAX_DATAGRAM_BYTES
+    for event in _waiting:
+        room -= len(event) + 1
+        if room < 0 and count:
+            break
+        count += 1
     channel = socket(AF_UNIX, SOCK_DGRAM)
     try:
         channel.settimeout(None)  # a test may have set a default
-        while _waiting:
-            channel.sendto(_waiting[0], _ADDRESS)
-            del _waiting[0]
+        channel.sendto(b"\1".join(_waiting[:count]), _ADDRESS)
     finally:
         channel.close()
+    del _waiting[:count]

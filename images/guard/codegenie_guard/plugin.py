@@ -191,7 +191,10 @@ class Guard:
         event = "test"
         if self._writes_report:
             event = "reported"
-        journal.send(event, *_report_name(node_id), outcome)
+        if outcome in ("collected", "passed"):
+            journal.send_later(event, *_report_name(node_id), outcome)
+        else:
+            journal.send(event, *_report_name(node_id), outcome)
 
     def _describe_selection(self) -> str:
         options = [getattr(self._config.option, name, None) for name in _SELECTING_OPTIONS]
