@@ -6,6 +6,8 @@ from tests.support import FIX, FIXED
 
 IN_CONTAINERS = pytest.param("container", marks=pytest.mark.docker)
 BOTH_ISOLATIONS = pytest.mark.parametrize("isolation", ["subprocess", IN_CONTAINERS])
+NIGHTLY_IN_CONTAINERS = pytest.param("container", marks=[pytest.mark.docker, pytest.mark.nightly])
+CONTAINERS_NIGHTLY = pytest.mark.parametrize("isolation", ["subprocess", NIGHTLY_IN_CONTAINERS])
 UNCONFINED = ("--isolation", "subprocess")
 INSTALL_TOOL = """
     mkdir -p "$ENV_DIR/bin"
@@ -144,7 +146,7 @@ def test_build_output_in_env_dir_is_older_than_the_suts_edit(bench, run):
     assert_all_pass(run(*script(f"{is_fresh}; {FIX}")))
 
 
-@BOTH_ISOLATIONS
+@CONTAINERS_NIGHTLY
 def test_what_setup_installed_stays_compiled(bench, run, isolation):
     setup = """set -e; python -m venv --without-pip "$ENV_DIR"
         folder=$("$ENV_DIR/bin/python" -c 'import site; print(site.getsitepackages()[0])')
@@ -164,7 +166,7 @@ def test_a_tools_folder_from_setup_is_no_part_of_the_answer_unless_it_is_kept(be
     assert_all_pass(run(*script("echo second > node_modules/a/x")))
 
 
-@BOTH_ISOLATIONS
+@CONTAINERS_NIGHTLY
 def test_a_case_can_keep_the_repository_and_a_virtual_environment(bench, run, isolation):
     kept = "git log | grep mine; .venv/bin/python -c pass; test ! -L .venv/peek -a ! -L .venv/root"
     bench.case("kept", git=True, keep=[".git", ".venv"], checks=passing(kept))
@@ -228,6 +230,18 @@ def test_links_that_the_environment_came_with_are_the_benchs(bench, run):
     check = {"name": "t", "kind": "tests", "command": command, "protect": ["test_a.py", "shared"]}
     bench.case(files=files, setup=setup, checks=[check])
     assert_all_pass(run("--sut", "oracle"))
+
+
+@pytest.mark.nightly
+def test_an_audit_makes_an_environment_once_and_runs_its_cheats_there(bench, cli, tmp_path):
+    files = {"expected/hidden/test_a.py": "def test(): assert 'good' in open('app.txt').read()"}
+    check = {"name": "t", "kind": "tests", "command": "python -m pytest --junitxml=$OUT_DIR/junit.xml"}
+    bench.case(files=files, git=True, setup=f"printf x >> {tmp_path}/count; echo a > made", checks=[check])
+    bench.sign()
+    result = cli("audit", *UNCONFINED)
+    assert result.code == 0, result.stdout + result.stderr
+    assert "sut.exception" not in result.stdout
+    assert (tmp_path / "count").read_text() == "x"
 
 
 def test_a_copy_that_setup_installs_is_warned_of(bench, run):
