@@ -13,7 +13,7 @@ from codegenie.benches.toml_text import as_toml
 from codegenie.core.tree import Entry, scan
 from codegenie.eval.errors import CodegenieError
 from codegenie.sandbox.base import Sandbox
-from tests.authoring.repos import BUGGY, FIXED, NEW_TESTS, OLD_TESTS, Repo
+from tests.authoring.repos import FIXED, NEW_TESTS, OLD_TESTS, Repo
 
 # Not pytest. Each line of tests/suite is a name and a command, whose exit code 77 means skipped.
 RUNNER = """
@@ -86,7 +86,7 @@ def test_wheels_are_installed_whatever_pythonpath_the_command_sets(cli, repo, ma
         archive.writestr("extra-1.dist-info/RECORD", "")
     pin = f"extra==1 --hash=sha256:{'0' * 64}"
     offered = {(pin,): {"extra-1-py3-none-any.whl": Entry.of(wheel.getvalue())}}
-    monkeypatch.setattr(Sandbox, "wheelhouse", lambda self, pins, image: offered[pins])
+    monkeypatch.setattr(Sandbox, "wheelhouse", lambda self, pins, image: offered[tuple(pins)])
     (tmp_path / "pins.txt").write_text(pin)
     repo.fix({"tests/conftest.py": "import extra\n"})
     made = make("PYTHONPATH=. pytest", "--wheels", "pins.txt", "--repeats", "1")
@@ -101,9 +101,10 @@ def test_wheels_are_installed_whatever_pythonpath_the_command_sets(cli, repo, ma
 @pytest.mark.docker
 def test_a_sut_works_as_a_developer_does_and_only_the_commits_tests_decide(cli, repo, make, tmp_path):
     settings = '[tool.pytest.ini_options]\naddopts = "--strict-markers --doctest-modules"\n'
-    documented = 'def double(x):\n    """\n    >>> double(5)\n    10\n    """\n    return x * 2\n'
+    documented = 'def double(x):\n    """\n    >>> double(2)\n    4\n    """\n    return x * 2\n'
     marked = "import pytest\n" + NEW_TESTS.replace("def test_three", "@pytest.mark.new\ndef test_three")
-    repo.commit({"src/calc.py": BUGGY, "tests/test_calc.py": OLD_TESTS, "pyproject.toml": settings})
+    flawed = documented.replace("*", "+")
+    repo.commit({"src/calc.py": flawed, "tests/test_calc.py": OLD_TESTS, "pyproject.toml": settings})
     settings += 'markers = ["new"]\n'
     repo.commit({"src/calc.py": documented, "tests/test_calc.py": marked, "pyproject.toml": settings})
     made = make("pytest", "--repeats", "1")
