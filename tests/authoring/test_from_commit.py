@@ -86,7 +86,7 @@ def test_wheels_are_installed_whatever_pythonpath_the_command_sets(cli, repo, ma
         archive.writestr("extra-1.dist-info/RECORD", "")
     pin = f"extra==1 --hash=sha256:{'0' * 64}"
     offered = {(pin,): {"extra-1-py3-none-any.whl": Entry.of(wheel.getvalue())}}
-    monkeypatch.setattr(Sandbox, "wheelhouse", lambda self, pins, image: offered[tuple(pins)])
+    monkeypatch.setattr(Sandbox, "wheelhouse", lambda self, pins, image: offered.get(tuple(pins), {}))
     (tmp_path / "pins.txt").write_text(pin)
     repo.fix({"tests/conftest.py": "import extra\n"})
     made = make("PYTHONPATH=. pytest", "--wheels", "pins.txt", "--repeats", "1")
