@@ -209,6 +209,15 @@ SUITES = [
         answer={"tracer.py": TRACER + "fixed = True\n"},
     ),
     same(
+        "a tracer in a file that a test writes",
+        f"""
+        def test_trace(tmp_path, monkeypatch):
+            (tmp_path / "written.py").write_text({TRACER!r})
+            monkeypatch.syspath_prepend(tmp_path)
+            __import__("written").trace(lambda *_: None)
+        """,
+    ),
+    same(
         "a hook in a file that the fix edits",
         PASSING,
         given={"conftest.py": "from helpers import *", "helpers.py": HOOK},

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 from types import FrameType
 from typing import Any
 
@@ -17,6 +18,7 @@ _WRITING = frozenset({"open", "os.rename", "os.remove", "os.truncate", "os.link"
 _STARTING = frozenset({"os.system", "os.posix_spawn", "os.exec", "subprocess.Popen", "sqlite3.connect"})
 _WATCHED = _TRACING | _WRITING | _STARTING
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR
+_STARTED_NS = time.time_ns()
 _stat = os.stat  # tests mock it
 _named_by_the_sut: set[str] = set()  # the paths that its lines wrote to, and the commands that they started
 
@@ -30,7 +32,7 @@ def _notice(event: str, arguments: tuple[Any, ...]) -> None:
     if event not in _WATCHED or (event == "open" and not arguments[2] & _WRITE_FLAGS):
         return
     frame: FrameType | None = sys._getframe().f_back
-    while frame and (frame.f_code.co_filename[:1] == "<" or trust.is_stdlib(frame.f_code.co_filename)):
+    while frame and _acts_for_its_caller(frame.f_code.co_filename):
         frame = frame.f_back
     if frame is None or not authors.is_suts_line(frame.f_code, frame.f_lineno):
         return
@@ -38,6 +40,18 @@ def _notice(event: str, arguments: tuple[Any, ...]) -> None:
         journal.tampered("the code under test set a trace function, which can skip a test's lines")
     else:
         _named_by_the_sut.add(repr(arguments[:2]))
+
+
+def _acts_for_its_caller(path: str) -> bool:
+    """Tell whether code is the standard library's, or was written while pytest ran, and not by the SUT."""
+    if path.startswith("<") or trust.is_stdlib(path):
+        return True
+    if trust.is_in_answer(path) or any(path in named for named in _named_by_the_sut):
+        return False
+    try:
+        return _stat(path).st_ctime_ns > _STARTED_NS
+    except (OSError, ValueError):
+        return True
 
 
 class SealedFiles:
