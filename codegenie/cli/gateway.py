@@ -27,7 +27,14 @@ class LiveCalls:
     ] = 5
     price: Annotated[
         list[str] | None,
-        Option(metavar="MODEL=IN,OUT", help="US dollars per million input and output tokens. Repeatable."),
+        Option(
+            metavar="MODEL=IN,OUT",
+            help="US dollars per million tokens. Prices of cache reads and writes may follow. Repeatable.",
+        ),
+    ] = None
+    allow_parameter: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Pass on a request parameter that the gateway would refuse. Repeatable."),
     ] = None
 
     def gateway_settings(self) -> "Gateway":
@@ -35,7 +42,12 @@ class LiveCalls:
         from codegenie.gateway.settings import Gateway
 
         prices = dict(_parse_price(text) for text in self.price or ())
-        return Gateway(upstream=self.upstream, max_cost_usd=self.max_cost_usd, prices=prices)
+        return Gateway(
+            upstream=self.upstream,
+            max_cost_usd=self.max_cost_usd,
+            prices=prices,
+            allowed_parameters=self.allow_parameter or (),
+        )
 
 
 @dataclass
@@ -58,18 +70,18 @@ class ModelCalls(LiveCalls):
         return replace(live, mode=self.gateway, cassette_root=self.cassette_root)
 
 
-def _parse_price(text: str) -> tuple[str, tuple[float, float]]:
-    """Split one --price into its model, and the prices of that model's input and output."""
+def _parse_price(text: str) -> tuple[str, tuple[float, ...]]:
+    """Split one --price into its model and that model's prices."""
     malformed = CodegenieError(
-        f"--price {text!r} is not MODEL=IN,OUT.",
-        "Give US dollars per million input and output tokens, as in --price my-model=0.15,0.60.",
+        f"--price {text!r} is not MODEL=IN,OUT, or MODEL=IN,OUT,CACHE_READ,CACHE_WRITE.",
+        "Give US dollars per million tokens, as in --price my-model=0.15,0.60.",
     )
-    before_equals, _, amounts = text.rpartition("=")
+    before_equals, _, after_equals = text.rpartition("=")
     model = before_equals.strip()
-    if not model:
+    amounts = after_equals.split(",")
+    if not model or not 2 <= len(amounts) <= 4:
         raise malformed
     try:
-        per_input, per_output = amounts.split(",")
-        return model, (float(per_input), float(per_output))
+        return model, tuple(float(amount) for amount in amounts)
     except ValueError:
         raise malformed from None

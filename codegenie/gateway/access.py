@@ -1,7 +1,7 @@
 """The gateway's part of a plan: who may call which models, and which cassettes hold the replies."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -12,6 +12,7 @@ from codegenie.core.errors import CodegenieError
 from codegenie.core.log import warn
 from codegenie.core.tree import Entry, tree_digest
 from codegenie.gateway.cassettes import MAX_CASSETTE_BYTES, Cassette, Label
+from codegenie.gateway.notices import Notices
 from codegenie.gateway.policy import searches_the_web
 from codegenie.gateway.settings import Gateway, Role
 
@@ -39,15 +40,16 @@ class Access:
     models: Mapping[Role, tuple[str, ...]]
     root: Path
     cassettes: Mapping[tuple[Role, str, int], Cassette]
+    notices: Notices = field(default_factory=Notices, compare=False)
 
     def key(self, role: Role, case_id: str, repeats: int) -> list[object]:
         """Say where a role's replies come from, for a cache key. A recording counts as a live run."""
         if role not in self.models:
             return []
         if self.settings.mode != "replay":
-            return ["upstream", self.settings.upstream]
+            return ["upstream", self.settings.upstream, *self.settings.allowed_parameters]
         cassettes = [self.cassettes[role, case_id, repeat] for repeat in range(1, repeats + 1)]
-        return ["replay", [cassette.digest for cassette in cassettes]]
+        return ["replay", [cassette.digest for cassette in cassettes], *self.settings.allowed_parameters]
 
     def corpus_digest(self) -> str:
         """Return the digest of the cassettes that the run replayed, or that it has recorded."""

@@ -1,13 +1,12 @@
 """Cassettes: the replies that one container got, kept so that a replay can give them again.
 
-A cassette is JSON Lines: a `Label`, then a `Take` for each call. It holds only digests of the requests.
+A cassette is JSON Lines: a `Label`, then a `Take` for each call.
 """
 
 import codecs
-import json
 import threading
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -17,20 +16,20 @@ from pydantic import Field, ValidationError
 from codegenie.core.errors import CodegenieError
 from codegenie.core.files import replacing
 from codegenie.core.model import Model
-from codegenie.core.tree import Entry, digest_of
-from codegenie.gateway.turns import is_tool_result
-from codegenie.gateway.wire import Api, Call, Reply
+from codegenie.core.tree import Entry
+from codegenie.gateway import fingerprints, misses
+from codegenie.gateway.meter import Spent
+from codegenie.gateway.wire import Call, Reply
 
+FORMAT_VERSION = 2
 RECORD_AGAIN = "Record it again, with --gateway record --upstream URL."
 MAX_CASSETTE_BYTES = 512 * 2**20
-# These parameters only identify the caller, and clients often fill them at random.
-_IGNORED_PARAMETERS = ("metadata", "user", "safety_identifier", "prompt_cache_key")
 
 
 class Label(Model):
     """A cassette's first line, which says whose it is. `task` is the digest of the SUT and its input."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 1
     task_class: str
     case_id: str
     canary_pin: str | None
@@ -39,9 +38,13 @@ class Label(Model):
 
 
 class Take(Model):
-    """One recorded reply, with the two `Fingerprints` of the call that it answered."""
+    """One recorded reply, with the fingerprints of the call that it answered.
+
+    `parts` and `new_parts` are only for explaining a miss. Format 1 has neither of them, nor `portable`.
+    """
 
     request: str
+    portable: str | None = None
     outline: str
     status: int = Field(ge=100, le=999)
     headers: dict[str, str]
@@ -49,6 +52,8 @@ class Take(Model):
     whole: bool
     input_tokens: int = Field(ge=0, lt=2**40)
     output_tokens: int = Field(ge=0, lt=2**40)
+    parts: tuple[str, ...] = ()
+    new_parts: dict[str, str] = Field(default_factory=dict)
 
     def reply(self) -> Reply:
         """Rebuild the reply that was recorded."""
@@ -56,39 +61,6 @@ class Take(Model):
 
 
 _Line = TypeVar("_Line", Label, Take)
-
-
-@dataclass(frozen=True)
-class Fingerprints:
-    """The digests by which a replay recognises a call. `outline` leaves out what tools printed."""
-
-    request: str
-    outline: str
-
-
-def fingerprints(call: Call) -> Fingerprints:
-    """Compute a call's fingerprints. Stored cassettes depend on them, so they must never change."""
-    body = {name: value for name, value in call.body.items() if name not in _IGNORED_PARAMETERS}
-    return Fingerprints(
-        request=_fingerprint(call.api, body),
-        outline=_fingerprint(call.api, _without_tool_results(body)),
-    )
-
-
-def _fingerprint(api: Api, body: object) -> str:
-    return digest_of(json.dumps([api, body], sort_keys=True).encode())
-
-
-def _without_tool_results(value: object) -> object:
-    if isinstance(value, list):
-        return [_without_tool_results(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    kept = dict(value)
-    if is_tool_result(value):
-        kept.pop("content", None)
-        kept.pop("output", None)
-    return {key: _without_tool_results(item) for key, item in kept.items()}
 
 
 @dataclass(frozen=True)
@@ -108,7 +80,7 @@ class Cassette:
 
     def save(self, takes: Sequence[Take], *, timed_out: bool) -> None:
         """Write the cassette, in place of any earlier recording."""
-        label = self.label.model_copy(update={"timed_out": timed_out})
+        label = self.label.model_copy(update={"format_version": FORMAT_VERSION, "timed_out": timed_out})
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(self.path, 0o644) as file:
             for line in (label, *takes):
@@ -160,29 +132,82 @@ class Player:
 
     def __init__(self, label: Label, takes: list[Take], *, same_task: bool) -> None:
         self.timed_out = label.timed_out and same_task
-        self._same_task = same_task
+        self._takes = takes
         self._lock = threading.Lock()
         self._unplayed = dict(enumerate(takes))
-        # The takes are indexed, since searching them for each call would take quadratic time.
-        self._by_request: defaultdict[str, deque[int]] = defaultdict(deque)
-        self._by_outline: defaultdict[str, deque[int]] = defaultdict(deque)
-        for position, take in enumerate(takes):
-            self._by_request[take.request].append(position)
-            self._by_outline[take.outline].append(position)
+        # The strictest fingerprint is tried first.
+        self._indexes = [_Index(fingerprints.exact, [take.request for take in takes])]
+        outline = fingerprints.outline_in_format_1
+        if label.format_version > 1:
+            self._indexes.append(_Index(fingerprints.portable, [take.portable for take in takes]))
+            outline = fingerprints.outline
+        # Tools print times and durations. While the SUT and its task are unchanged, that is only noise.
+        if same_task:
+            self._indexes.append(_Index(outline, [take.outline for take in takes]))
 
     def take(self, call: Call) -> Take | None:
         """Return the earliest unplayed take that answers a call, or None for a miss."""
-        wanted = fingerprints(call)
-        with self._lock:
-            take = self._play_first(self._by_request.get(wanted.request))
-            # Tools print times and durations. While the SUT and its task are unchanged, that is only noise.
-            if take is None and self._same_task:
-                take = self._play_first(self._by_outline.get(wanted.outline))
-        return take
-
-    def _play_first(self, positions: deque[int] | None) -> Take | None:
-        while positions:
-            position = positions.popleft()
-            if position in self._unplayed:  # it may have been played by way of the other index
-                return self._unplayed.pop(position)
+        for index in self._indexes:
+            positions = index.positions_for(call)
+            with self._lock:
+                while positions:
+                    position = positions.popleft()
+                    if position in self._unplayed:  # it may have been played by way of another index
+                        return self._unplayed.pop(position)
         return None
+
+    def explain_miss(self, call: Call) -> str:
+        """Say why no take answers a call."""
+        with self._lock:
+            recorded = [take.parts for take in self._unplayed.values()]
+        if not recorded:
+            return "the cassette has no reply left"
+        if not any(recorded):
+            return "this older cassette does not hold what was asked"
+        texts: dict[str, str] = {}
+        for take in self._takes:
+            texts.update(take.new_parts)
+        difference = misses.difference(call, recorded, texts)
+        return difference or "the SUT or the case has changed, and so has a tool's output, a time or an id"
+
+
+class _Index:
+    """The positions of the takes by one kind of fingerprint. A search for each call would be quadratic."""
+
+    def __init__(self, fingerprint: Callable[[Call], str], recorded: Sequence[str | None]) -> None:
+        self._fingerprint = fingerprint
+        self._positions: defaultdict[str | None, deque[int]] = defaultdict(deque)
+        for position, digest in enumerate(recorded):
+            self._positions[digest].append(position)
+
+    def positions_for(self, call: Call) -> deque[int]:
+        return self._positions.get(self._fingerprint(call), deque())
+
+
+class Recorder:
+    """Collects the takes of one container."""
+
+    def __init__(self) -> None:
+        self.takes: list[Take] = []
+        self._kept_parts: set[str] = set()
+        self._lock = threading.Lock()
+
+    def add(self, call: Call, reply: Reply, spent: Spent) -> None:
+        """Record the reply to a call."""
+        parts = misses.parts_of_request(call)
+        take = Take(
+            request=fingerprints.exact(call),
+            portable=fingerprints.portable(call),
+            outline=fingerprints.outline(call),
+            status=reply.status,
+            headers=reply.headers,
+            body=reply.body.decode(errors="replace"),
+            whole=reply.whole,
+            input_tokens=spent.input_tokens,
+            output_tokens=spent.output_tokens,
+            parts=tuple(parts),
+        )
+        with self._lock:
+            new_parts = {digest: text for digest, text in parts.items() if digest not in self._kept_parts}
+            self._kept_parts.update(new_parts)
+            self.takes.append(take.model_copy(update={"new_parts": new_parts}))

@@ -9,8 +9,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from codegenie.gateway.wire import OWN_ERROR_PREFIX
+
 MAX_LOG_BYTES = 16 * 2**20
 MAX_TURN_CHARS = 200_000
+_START_OF_A_REFUSAL = b'{"api": null,'
 
 
 class Turn(NamedTuple):
@@ -32,6 +35,16 @@ def read_turns(content: bytes) -> list[Turn]:
         for turn in json.loads(line)["turns"]:
             turns.append(Turn(turn["role"], turn["text"]))
     return turns
+
+
+def first_refusal(content: bytes) -> str | None:
+    """Return why the gateway's policy first refused a call, if a log has such a call."""
+    for line in content.splitlines():
+        if line.startswith(_START_OF_A_REFUSAL):
+            (turn,) = read_turns(line)
+            _, _, reason = turn.text.partition(OWN_ERROR_PREFIX)
+            return reason
+    return None
 
 
 class Conversation:

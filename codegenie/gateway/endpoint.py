@@ -5,16 +5,20 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 
 from codegenie.core.errors import CodegenieError
+from codegenie.core.score import shorten
+from codegenie.gateway.access import Access
 from codegenie.gateway.cassettes import RECORD_AGAIN, Cassette
 from codegenie.gateway.conversation import Conversation, Turn
 from codegenie.gateway.meter import Spent
-from codegenie.gateway.policy import Refused, vet
+from codegenie.gateway.policy import vet
+from codegenie.gateway.routes import asks_for_models, describe_models
+from codegenie.gateway.settings import Role
 from codegenie.gateway.streams import EVENT_END, assemble, event_data
 from codegenie.gateway.turns import received_turns, sent_turns
-from codegenie.gateway.wire import Call, Json, Reply, as_object, as_text, error_reply
+from codegenie.gateway.wire import Call, Json, Refused, Reply, as_object, as_text, error_reply
 from codegenie.sandbox.relay import Head, Request
 
 # A reply on its way to a container: its head, and then the pieces of its body.
@@ -26,10 +30,12 @@ class Endpoint(ABC):
 
     timed_out = False  # true only in the replay of an attempt that ran out of time
 
-    def __init__(self, models: Sequence[str]) -> None:
+    def __init__(self, access: Access, role: Role) -> None:
         self.spent = Spent()
         self.conversation = Conversation()
-        self._models = models
+        self._models = access.models[role]
+        self._also_allowed = access.settings.allowed_parameters
+        self._notices = access.notices
         self._lock = threading.Lock()
 
     def handle(self, request: Request) -> Parts:
@@ -39,11 +45,19 @@ class Endpoint(ABC):
         """
         call = None
         try:
-            call = vet(request, self._models)
+            if asks_for_models(request):
+                yield from parts_of(describe_models(request, self._models))
+                return
+            call = vet(request, self._models, self._also_allowed)
             for part in self._answer(call):
                 if isinstance(part, Head) or not _is_unasked_usage(call, part):
                     yield part
         except Refused as refusal:
+            if call is None:
+                reason = shorten(str(refusal))
+                self._notices.warn_once(
+                    "gateway.refused", f"The gateway refused a call: {reason}.", about=reason
+                )
             reply = error_reply(refusal.status, "invalid_request_error", str(refusal))
             self._log(call, reply, assemble("chat", reply), Spent())
             yield from parts_of(reply)
@@ -71,6 +85,7 @@ class Endpoint(ABC):
         received: list[Turn] = []
         if call is not None:
             facts.update(api=call.api, model=call.model)
+        if call is not None and not call.counts_only:  # what is only counted was never said to a model
             sent = sent_turns(call)
             received = received_turns(call.api, result)
         if not reply.ok or result.get("error"):
@@ -85,27 +100,27 @@ class Endpoint(ABC):
 class Replay(Endpoint):
     """Answers from a cassette alone. It has no upstream to fall back on."""
 
-    def __init__(self, models: Sequence[str], cassette: Cassette) -> None:
-        super().__init__(models)
+    def __init__(self, access: Access, role: Role, cassette: Cassette) -> None:
+        super().__init__(access, role)
         self._path = cassette.path
         self._player = cassette.load()
         self._calls = 0
-        self._first_miss: int | None = None
+        self._first_miss: str | None = None
         self.timed_out = self._player.timed_out
 
     def conclude(self, *, timed_out: bool) -> None:
         """Raise if a call found no reply. A recording that timed out is expected to run out of replies."""
         if self._first_miss is not None and not self.timed_out:
-            raise CodegenieError(
-                f"Cassette miss at call {self._first_miss}. {RECORD_AGAIN} The cassette is {self._path}"
-            )
+            # An attempt's reason is one short line, which the difference alone may fill.
+            self._notices.warn_once("gateway.miss", f"{self._path} lacks a reply. {RECORD_AGAIN}")
+            raise CodegenieError(f"{self._first_miss}. The cassette is {self._path}")
 
     def _answer(self, call: Call) -> Parts:
         take = self._player.take(call)
         with self._lock:
             self._calls += 1
             if take is None and self._first_miss is None:
-                self._first_miss = self._calls
+                self._first_miss = f"Cassette miss at call {self._calls}: {self._player.explain_miss(call)}"
         if take is None:
             raise Refused(404, "cassette miss: no reply to this request was recorded")
         reply = take.reply()

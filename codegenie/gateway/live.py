@@ -3,24 +3,27 @@
 import math
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from decimal import Decimal
 
-from codegenie.core.log import event, warn
+from codegenie.core.errors import CodegenieError
+from codegenie.core.log import event
 from codegenie.core.score import shorten
 from codegenie.gateway.access import Access
-from codegenie.gateway.cassettes import Cassette, Take, fingerprints
+from codegenie.gateway.budget import Budget
+from codegenie.gateway.cassettes import Cassette, Recorder
 from codegenie.gateway.endpoint import Endpoint, Parts, parts_of
-from codegenie.gateway.meter import Budget, Prices, Spent
+from codegenie.gateway.meter import Prices, Spent
 from codegenie.gateway.outage import Fault, fault_in, probes
-from codegenie.gateway.policy import Refused
-from codegenie.gateway.settings import UpstreamOutage
+from codegenie.gateway.settings import Role, UpstreamOutage
 from codegenie.gateway.streams import assemble, ran_to_its_end
 from codegenie.gateway.turns import received_turns
 from codegenie.gateway.upstream import Exchange, Upstream
-from codegenie.gateway.wire import Call, Json, error_reply
+from codegenie.gateway.wire import Call, Json, Refused, error_reply
 from codegenie.sandbox.channel import Cancelled
 
 GRACE_S = 3.0  # how long a call under way may take to report its cost, once its container's time is up
+NOTICEABLE_WAIT_S = 1.0
 PROBE_S = 60.0  # how long the host's own requests may take, together, when it checks for an outage
 
 
@@ -36,34 +39,36 @@ class Service:
         for allowed in access.models.values():
             models.extend(allowed)
         self.stop = stop
-        self._prices = Prices(settings, models)
-        self._budget = Budget(settings.max_cost_usd, cap_passed)
-        self._warned: set[str] = set()
+        self._notices = access.notices
+        self._prices = Prices(settings, models, access.notices)
+        self.budget = Budget(settings.max_cost_usd, cap_passed)
+        self._dearest_usd: dict[str, Decimal] = {}  # by model
         if settings.mode == "record":
             # If the folder cannot be made, the run should fail before it spends anything.
             access.root.mkdir(parents=True, exist_ok=True)
         self.upstream = Upstream(str(settings.upstream))
+
+    def forecast(self, call: Call) -> Callable[[], Decimal]:
+        """Return what gives a call's likely cost. That can change while the call waits for its turn."""
+        forecast = self._prices.forecast(call)
+        return lambda: forecast.likely_usd(self._dearest_usd.get(call.model))
 
     def charge(self, exchange: Exchange, result: Json) -> Spent:
         """Work out what a call cost, and count it against the cap."""
         call, reply = exchange.call, exchange.reply
         # A provider does not bill a request that it rejects, but may bill one that we stopped waiting for.
         abandoned_unanswered = exchange.abandoned and not reply.status
-        if not reply.ok and not abandoned_unanswered:
+        if call.counts_only or not (reply.ok or abandoned_unanswered):
             return Spent()
         said = "".join(turn.text for turn in received_turns(call.api, result))
         ended = ran_to_its_end(call.api, reply, result)
         spent = self._prices.charge(call, result, said=said, ended=ended)
         if spent.estimated:
-            self.warn_once("cost.estimated", "A reply had no final usage figures, so its cost is estimated.")
-        self._budget.add(spent.usd)
+            message = "A reply had no final usage figures, so its cost is estimated."
+            self._notices.warn_once("cost.estimated", message)
+        self._dearest_usd[call.model] = max(spent.usd, self._dearest_usd.get(call.model, Decimal(0)))
+        self.budget.add(spent.usd)
         return spent
-
-    def warn_once(self, name: str, message: str) -> None:
-        """Log a warning, unless this run has already logged one of that name."""
-        if name not in self._warned:
-            self._warned.add(name)
-            warn(name, message)
 
     def close(self) -> None:
         """Close the connections to the upstream."""
@@ -77,13 +82,14 @@ class Live(Endpoint):
     """
 
     def __init__(
-        self, models: Sequence[str], service: Service, timeout_s: float, cassette: Cassette | None
+        self, access: Access, role: Role, service: Service, timeout_s: float, cassette: Cassette | None
     ) -> None:
-        super().__init__(models)
+        super().__init__(access, role)
         self._service = service
         self._timeout_s = timeout_s
         self._cassette = cassette
-        self._takes: list[Take] = []
+        self._recorder = Recorder()
+        self._waited_s = 0.0  # for room under the cost cap
         self._deadline = math.inf
         self._fault: Fault | None = None  # a failure that no later call has made up for
         self._fault_at = 0.0
@@ -96,16 +102,39 @@ class Live(Endpoint):
         fault = self._fault
         if fault is not None and (fault.certain or not self._upstream_serves_the_host(fault)):
             raise UpstreamOutage(f"The upstream {self._service.upstream.url} failed: {fault.description}")
+        if timed_out and self._waited_s > NOTICEABLE_WAIT_S:
+            raise CodegenieError(
+                "The time ran out after model calls had waited for room under the cost cap."
+                " Raise --max-cost-usd, or lower --concurrency."
+            )
         if self._cassette is not None:
-            self._cassette.save(self._takes, timed_out=timed_out)
+            self._cassette.save(self._recorder.takes, timed_out=timed_out)
 
     def _answer(self, call: Call) -> Parts:
-        if self._service.stop.is_set():
+        self._deadline = min(self._deadline, time.monotonic() + self._timeout_s + GRACE_S)
+        reserved_usd = self._reserve(call)
+        try:
+            yield from self._forward(call)
+        finally:
+            self._service.budget.release(reserved_usd)
+
+    def _reserve(self, call: Call) -> Decimal:
+        stop = self._service.stop
+        likely_usd = self._service.forecast(call)
+        began = time.monotonic()
+        reserved_usd = self._service.budget.reserve(likely_usd, lambda: stop.is_set() or self._out_of_time())
+        with self._lock:
+            self._waited_s += time.monotonic() - began
+        if reserved_usd is not None:
+            return reserved_usd
+        if stop.is_set():
             self._cancelled = True
             raise Refused(403, "the run is being stopped")
+        raise Refused(403, "the time is up")
+
+    def _forward(self, call: Call) -> Parts:
         exchange = Exchange(call)
         began = time.monotonic()
-        self._deadline = min(self._deadline, began + self._timeout_s + GRACE_S)
         try:
             yield from self._service.upstream.send(exchange, self._out_of_time)
         finally:
@@ -133,7 +162,7 @@ class Live(Endpoint):
             self._cancelled = True
         elif fault is not None:
             message = f"A call to the upstream failed: {shorten(fault.description)}"
-            self._service.warn_once("gateway.fault", message)
+            self._notices.warn_once("gateway.fault", message)
         if not exchange.reply.status:
             exchange.reply = error_reply(502, "api_error", f"no reply from the upstream: {exchange.trouble}")
             result = assemble(call.api, exchange.reply)
@@ -143,10 +172,10 @@ class Live(Endpoint):
         with self._lock:
             if fault is not None:
                 self._remember(fault)
-            elif reply.ok and began > self._fault_at:  # the client tried again, and was served
-                self._fault = None
-            if self._cassette is not None:
-                self._takes.append(_take_of(exchange, spent))
+            elif reply.ok and not call.counts_only and began > self._fault_at:
+                self._fault = None  # the client tried again, and was served
+        if self._cassette is not None:
+            self._recorder.add(call, reply, spent)
 
     def _remember(self, fault: Fault) -> None:
         """Keep the latest fault, unless an earlier one already proves an outage."""
@@ -179,18 +208,3 @@ class Live(Endpoint):
         if stop.is_set():
             raise Cancelled
         return False
-
-
-def _take_of(exchange: Exchange, spent: Spent) -> Take:
-    reply = exchange.reply
-    digests = fingerprints(exchange.call)
-    return Take(
-        request=digests.request,
-        outline=digests.outline,
-        status=reply.status,
-        headers=reply.headers,
-        body=reply.body.decode(errors="replace"),
-        whole=reply.whole,
-        input_tokens=spent.input_tokens,
-        output_tokens=spent.output_tokens,
-    )

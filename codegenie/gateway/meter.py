@@ -1,35 +1,30 @@
-"""Work out what calls cost from the upstream's own figures, and hold a run's total to its cap."""
+"""Work out what a call has cost, and what a call is likely to cost."""
 
-import json
-import math
-import threading
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from codegenie.core.errors import CodegenieError
-from codegenie.core.log import warn
+from codegenie.gateway.notices import Notices
 from codegenie.gateway.settings import Gateway
-from codegenie.gateway.wire import Api, Call, Json, as_object, as_text, objects_in
+from codegenie.gateway.usage import (
+    UNSEEN_TOKENS,
+    estimated_input,
+    estimated_usage,
+    most_output,
+    plain_usage,
+    reported_usage,
+    token_counts,
+)
+from codegenie.gateway.wire import Call, Json, as_object, as_text
 
 if TYPE_CHECKING:  # genai_prices is slow to import, and most runs call no model
     from genai_prices import Usage
 
-WARN_AT = Decimal("0.8")
-BYTES_PER_TOKEN = 3  # English and code take about 4, so an estimate errs on the high side
-UNSEEN_TOKENS = 4096  # charged for a reply that never came, when the request set no limit
-MAX_UNSEEN_TOKENS = 128_000
-MAX_CHOICES = 128
-
-_TOKEN_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
-# The provider and the API flavour under which genai_prices reads each API's usage figures.
-_EXTRACTORS: dict[Api, tuple[str, str]] = {
-    "chat": ("openai", "chat"),
-    "responses": ("openai", "responses"),
-    "messages": ("anthropic", "default"),
-}
+US_ONLY_FACTOR = Decimal("1.1")  # what Anthropic charges for inference_geo = "us", which the table lacks
+MAX_STATED_USD = 10**6
 
 
 @dataclass(frozen=True)
@@ -50,44 +45,92 @@ class Spent:
         )
 
 
+@dataclass(frozen=True)
+class Forecast:
+    """What a request says about its cost: with the longest reply that it allows, and with a usual one."""
+
+    at_most_usd: Decimal
+    usual_usd: Decimal
+
+    def likely_usd(self, dearest_usd: Decimal | None) -> Decimal:
+        """Return what to set aside, given the dearest call of this model so far, if there was one."""
+        if dearest_usd is None:
+            return self.at_most_usd
+        return max(self.usual_usd, dearest_usd)
+
+
 class Prices:
     """The price of every model that a run may call. Creating it fails if one of the models has no price."""
 
-    def __init__(self, settings: Gateway, models: Collection[str]) -> None:
+    def __init__(self, settings: Gateway, models: Collection[str], notices: Notices) -> None:
         self._operator_prices = settings.prices
         self._upstream_url = settings.upstream
+        self._notices = notices
+        sample = plain_usage(1000, 1000)
         for model in models:
-            if model not in self._operator_prices and not self._table_cost(model, _usage(1000, 1000), {}):
+            if model not in self._operator_prices and not self._table_cost(model, sample, {}):
                 raise CodegenieError(
                     f"The price of the model {model!r} is unknown, so its calls could not be metered.",
                     f"Give US dollars per million input and output tokens: --price {model}=0.15,0.60"
                     f" (or {model}=0,0 for a local model).",
                 )
 
+    def forecast(self, call: Call) -> Forecast:
+        """Estimate the cost of a call that has not been sent."""
+        if call.counts_only:
+            return Forecast(Decimal(0), Decimal(0))
+        input_tokens = estimated_input(call)
+        longest = plain_usage(input_tokens, most_output(call))
+        usual = plain_usage(input_tokens, most_output(call, ceiling=UNSEEN_TOKENS))
+        return Forecast(self._cost(call, {}, longest), self._cost(call, {}, usual))
+
     def charge(self, call: Call, result: Json, *, said: str, ended: bool) -> Spent:
         """Return what a call cost. It is an estimate if the upstream's figures are missing or unfinished.
 
         `said` is the text that arrived, and `ended` says whether the model finished.
         """
-        usage = _reported_usage(call.api, result)
+        usage = reported_usage(call.api, result, self._upstream_url)
         estimated = False
         if usage is None or not ended:
-            usage = _estimated_usage(call, result, usage, said=said, ended=ended)
+            usage = estimated_usage(call, result, usage, said=said, ended=ended)
             estimated = True
-        input_tokens, output_tokens = _token_counts(usage)
-
-        if call.model in self._operator_prices:
-            input_price, output_price = self._operator_prices[call.model]
-            millionths = input_tokens * Decimal(str(input_price)) + output_tokens * Decimal(str(output_price))
-            return Spent(input_tokens, output_tokens, millionths / 10**6, estimated)
-
-        context = _price_context(call, result)
+        input_tokens, output_tokens = token_counts(usage)
         try:
-            usd = self._table_cost(call.model, usage, context)
+            usd = self._cost(call, result, usage)
         except ValueError:  # the details contradict the totals, such as more cached tokens than tokens
-            usd = self._table_cost(call.model, _usage(input_tokens, output_tokens), context)
+            usd = self._cost(call, result, plain_usage(input_tokens, output_tokens))
             estimated = True
         return Spent(input_tokens, output_tokens, usd, estimated)
+
+    def _cost(self, call: Call, result: Json, usage: "Usage") -> Decimal:
+        if call.model in self._operator_prices:
+            return self._operator_cost(call.model, usage)
+        # What the reply says about the terms overrides what the request asked for.
+        terms = call.body | result | as_object(result.get("usage"))
+        context = {name: as_text(terms[name]) for name in ("service_tier", "speed") if terms.get(name)}
+        usd = self._table_cost(call.model, usage, context)
+        if terms.get("inference_geo") == "us":
+            usd *= US_ONLY_FACTOR
+        return max(usd, _stated_cost(result))
+
+    def _operator_cost(self, model: str, usage: "Usage") -> Decimal:
+        """Return the cost at the operator's prices. A cache price that is not given is the input's price."""
+        per_input, per_output, *cache_prices = (Decimal(str(usd)) for usd in self._operator_prices[model])
+        per_read, per_written, *_ = [*cache_prices, per_input, per_input]
+        input_tokens, output_tokens = token_counts(usage)
+        read = int(usage.cache_read_tokens)
+        written = int(usage.cache_write_tokens)
+        uncached = input_tokens - read - written
+        if uncached < 0:
+            raise ValueError("there are more cached tokens than tokens")
+        if read and per_input and not cache_prices:
+            self._notices.warn_once(
+                "cost.cache_price",
+                f"Cached tokens of {model} are charged at the full price."
+                f" Give theirs with --price {model}=IN,OUT,CACHE_READ,CACHE_WRITE.",
+            )
+        input_millionths = uncached * per_input + read * per_read + written * per_written
+        return (input_millionths + output_tokens * per_output) / 10**6
 
     def _table_cost(self, model: str, usage: "Usage", context: dict[str, str]) -> Decimal:
         """Return the cost at the upstream if the table knows it, else at the model's maker, else 0."""
@@ -99,93 +142,9 @@ class Prices:
         return Decimal(0)
 
 
-class Budget:
-    """A run's spending. It warns once at 80% of the cap, and calls `passed` when strictly above the cap."""
-
-    def __init__(self, cap_usd: float, passed: Callable[[str], None]) -> None:
-        self._cap = Decimal(str(cap_usd))
-        self._passed = passed
-        self._spent = Decimal(0)
-        self._warned = False
-        self._lock = threading.Lock()
-
-    def add(self, usd: Decimal) -> None:
-        """Count the cost of one call."""
-        with self._lock:
-            self._spent += usd
-            near_the_cap = self._spent >= self._cap * WARN_AT
-            if usd and near_the_cap and not self._warned:
-                self._warned = True
-                message = f"Model calls have cost ${self._spent:.4f}: 80% or more of the ${self._cap:f} cap."
-                warn("cost.warning", message, spent_usd=float(self._spent), cap_usd=float(self._cap))
-            if self._spent > self._cap:
-                self._passed(f"the cost cap of ${self._cap:f} was passed")
-
-
-def _price_context(call: Call, result: Json) -> dict[str, str]:
-    """Return the terms that change a price. What the reply says overrides what the request asked for."""
-    terms = call.body | result | as_object(result.get("usage"))
-    return {name: as_text(terms[name]) for name in ("service_tier", "speed") if terms.get(name)}
-
-
-def _reported_usage(api: Api, result: Json) -> "Usage | None":
-    """Return the upstream's own figures, or None if they are missing or implausible."""
-    from genai_prices.data_snapshot import get_snapshot
-
-    provider_id, flavor = _EXTRACTORS[api]
-    provider = get_snapshot().find_provider(None, provider_id, None)
-    totals = as_object(result.get("usage"))
-    # When Anthropic compacts a context, the totals leave that step out, and `iterations` has every step.
-    steps = objects_in(totals.get("iterations")) or [totals]
-    try:
-        usages = []
-        for step in steps:
-            _, step_usage = provider.extract_usage({"model": "", "usage": step}, api_flavor=flavor)
-            usages.append(step_usage)
-        usage = sum(usages[1:], start=usages[0])
-        tokens = sum(_token_counts(usage))
-    except (ValueError, TypeError):
-        return None
-    if not 0 < tokens < 2**40:
-        return None
-    return usage
-
-
-def _estimated_usage(call: Call, result: Json, partial: "Usage | None", *, said: str, ended: bool) -> "Usage":
-    """Estimate the usage of a call, starting from any figures that arrived before its reply broke off."""
-    if partial is None:
-        input_tokens = _estimated_tokens(json.dumps(call.body))
-        reported_output = 0
-    else:
-        input_tokens, reported_output = _token_counts(partial)
-    reply_was_seen = said or ended or result.get("error")
-    if reply_was_seen:
-        return _usage(input_tokens, max(reported_output, _estimated_tokens(said)))
-    return _usage(input_tokens, max(reported_output, _most_unseen_tokens(call.body)))
-
-
-def _estimated_tokens(text: str) -> int:
-    size = len(text.encode(errors="replace"))
-    return math.ceil(size / BYTES_PER_TOKEN)
-
-
-def _most_unseen_tokens(body: Json) -> int:
-    """Return the most that the model may have written in a reply that never arrived."""
-    token_limit = max(_positive_numbers(body, _TOKEN_LIMITS), default=UNSEEN_TOKENS)
-    choices = max(_positive_numbers(body, ["n"]), default=1)
-    return min(token_limit, MAX_UNSEEN_TOKENS) * min(choices, MAX_CHOICES)
-
-
-def _positive_numbers(body: Json, names: Collection[str]) -> list[int]:
-    values = [body.get(name) for name in names]
-    return [value for value in values if isinstance(value, int) and value > 0]
-
-
-def _usage(input_tokens: int, output_tokens: int) -> "Usage":
-    from genai_prices import Usage
-
-    return Usage(input_tokens=input_tokens, output_tokens=output_tokens)
-
-
-def _token_counts(usage: "Usage") -> tuple[int, int]:
-    return int(usage.input_tokens), int(usage.output_tokens)
+def _stated_cost(result: Json) -> Decimal:
+    """Return the cost that a router such as OpenRouter states. It may have chosen a dearer provider."""
+    usd = as_object(result.get("usage")).get("cost")
+    if isinstance(usd, int | float) and 0 < usd < MAX_STATED_USD:
+        return Decimal(str(usd))
+    return Decimal(0)

@@ -51,7 +51,8 @@ def _fault_in_rejected_call(call: Call, reply: Reply, result: Json) -> Fault | N
     message = _error_message(result)
     bad_request = 400 <= reply.status < 500 and reply.status not in _MAYBE_DOWN
     unpaid = "credit balance" in message  # Anthropic reports an empty account as a bad request
-    if bad_request and not unpaid:
+    cannot_count = call.counts_only and reply.status in (404, 405, 501)  # many servers lack that path
+    if cannot_count or (bad_request and not unpaid):
         return None
     description = f"HTTP {reply.status}: {message.removeprefix(OWN_ERROR_PREFIX)}".removesuffix(": ")
     return Fault(call, description, certain=reply.status in _DOWN, retry_after_s=_retry_after_s(reply))

@@ -7,41 +7,25 @@ import json
 import re
 from collections.abc import Collection
 
-from codegenie.gateway.wire import PATHS, Api, Call, Json, as_object, as_text
+from codegenie.gateway import parameters
+from codegenie.gateway.routes import route_of
+from codegenie.gateway.wire import Api, Call, Json, Refused, as_object, as_text
 from codegenie.sandbox.relay import Request
 
 MAX_DEPTH = 100
 
-# Providers keep adding parameters that search, fetch, switch models or defer the work. So this is a list
-# of the parameters that are allowed, not of those that are refused.
-PARAMETERS = frozenset(
-    """model messages input system instructions stream stream_options tools tool_choice parallel_tool_calls
-    functions function_call max_tool_calls max_tokens max_completion_tokens max_output_tokens n temperature
-    top_p top_k min_p seed stop stop_sequences frequency_penalty presence_penalty repetition_penalty
-    repeat_penalty logit_bias logprobs top_logprobs response_format text output_config output_format verbosity
-    modalities prediction reasoning reasoning_effort thinking chat_template_kwargs include truncation store
-    previous_response_id context_management cache_control prompt_cache_key prompt_cache_options
-    prompt_cache_retention service_tier speed metadata user safety_identifier""".split()  # noqa: SIM905
-)
-_HEADERS = ("anthropic-version", "anthropic-beta")
 _HEADER_VALUE = re.compile(r"[\w.-]+(, ?[\w.-]+)*", re.ASCII)
 _CLIENT_TOOL = re.compile(
     r"function|custom|namespace|local_shell|apply_patch|computer|computer_use_preview"
-    r"|(bash|text_editor|computer|memory)_\d{8}"
+    r"|(bash|text_editor|computer|computer_toolset|browser_toolset|memory)_\d{8}"
 )
 _PROVIDER_TOOL = re.compile(r"web_|mcp|code_(execution|interpreter)|file_search|image_generation|advisor")
 _SEARCHING_MODEL = re.compile(r"\b(search|research|online|sonar|compound)\b", re.IGNORECASE)
 _ADDRESS = re.compile(r"\s*[\w+.-]+://")
-_SCHEMA_KEYS = ("parameters", "input_schema", "output_schema", "schema")
+_TOOL_DESCRIPTIONS = ("parameters", "input_schema", "output_schema", "schema", "input_examples")
+_QUOTED_SOURCES = ("annotations", "citations")
+_CALLER_LABELS = ("metadata", "client_metadata")
 _INLINE_DATA_KEYS = ("data", "file_data", "image")
-
-
-class Refused(Exception):
-    """The gateway turns a request down. A refusal is the client's doing, and never an error of the run."""
-
-    def __init__(self, status: int, reason: str) -> None:
-        super().__init__(reason)
-        self.status = status
 
 
 def searches_the_web(model: str) -> bool:
@@ -49,27 +33,18 @@ def searches_the_web(model: str) -> bool:
     return bool(_SEARCHING_MODEL.search(model))
 
 
-def vet(request: Request, models: Collection[str]) -> Call:
-    """Return the call that a request makes, or raise Refused."""
-    api = _requested_api(request)
+def vet(request: Request, models: Collection[str], also_allowed: Collection[str] = ()) -> Call:
+    """Return the call that a request makes, or raise Refused. `also_allowed` is the operator's list."""
+    route = route_of(request)
     body = _parse_body(request.body)
     model = body.get("model")
     if not isinstance(model, str) or model not in models:
         raise Refused(403, f"the model {as_text(model)[:100]!r} is not among {', '.join(models)}")
-    body = _allowed_parameters(body)
+    body = _allowed_parameters(body, also_allowed)
     if not isinstance(body.get("stream"), bool | None):
         raise Refused(400, "stream must be true or false")
     _inspect(body, depth=0, inert=False)
-    return Call(api, body, _allowed_headers(request))
-
-
-def _requested_api(request: Request) -> Api:
-    requested_path, _, _ = request.path.partition("?")
-    for api, path in PATHS.items():
-        if request.method == "POST" and requested_path == f"/v1{path}":
-            return api
-    served = ", ".join(f"/v1{path}" for path in PATHS.values())
-    raise Refused(404, f"{request.method[:10]} {request.path[:100]!r} is not served, only POST to {served}")
+    return Call(route.api, body, _allowed_headers(request, route.api), route.counts_only)
 
 
 def _parse_body(content: bytes) -> Json:
@@ -84,22 +59,31 @@ def _parse_body(content: bytes) -> Json:
     return body
 
 
-def _allowed_parameters(body: Json) -> Json:
+def _allowed_parameters(body: Json, also_allowed: Collection[str]) -> Json:
     """Drop each unlisted parameter that is null or false, and refuse one that has any other value."""
     allowed = {}
     for name, value in body.items():
-        if name in PARAMETERS:
+        if name in parameters.ALLOWED or name in also_allowed:
             allowed[name] = value
         elif value is not None and value is not False:
-            raise Refused(400, f"the parameter {name[:100]!r} is not allowed")
+            raise _parameter_refusal(name)
     return allowed
 
 
-def _allowed_headers(request: Request) -> dict[str, str]:
-    headers = {name: request.headers[name] for name in _HEADERS if name in request.headers}
-    for value in headers.values():
+def _parameter_refusal(name: str) -> Refused:
+    reason = f"the parameter {name[:100]!r} is not allowed"
+    if name in parameters.REFUSED:
+        reason += f", since {parameters.REFUSED[name]}"
+    elif parameters.NAME.fullmatch(name):
+        reason += f" without --allow-parameter {name}"
+    return Refused(400, reason)
+
+
+def _allowed_headers(request: Request, api: Api) -> dict[str, str]:
+    headers = {name: request.headers[name] for name in parameters.HEADERS[api] if request.headers.get(name)}
+    for name, value in headers.items():
         if not _HEADER_VALUE.fullmatch(value):
-            raise Refused(400, f"{' and '.join(_HEADERS)} take names and commas")
+            raise Refused(400, f"the header {name} takes names and commas")
     return headers
 
 
@@ -121,10 +105,10 @@ def _inspect(value: object, depth: int, *, inert: bool) -> None:
 
 
 def _is_inert(key: str, kind: str, depth: int) -> bool:
-    """Whether a field is one on which no provider acts: a schema, a tool call's arguments, or metadata."""
-    is_tool_arguments = key == "input" and kind == "tool_use"
-    is_metadata = key == "metadata" and depth == 0
-    return key in _SCHEMA_KEYS or is_tool_arguments or is_metadata
+    """Whether a field is one on which no provider acts: it only describes, quotes or labels."""
+    is_tool_arguments = key == "arguments" or (key == "input" and kind == "tool_use")
+    is_label = key in _CALLER_LABELS and depth == 0
+    return key in _TOOL_DESCRIPTIONS or key in _QUOTED_SOURCES or is_tool_arguments or is_label
 
 
 def _inspect_field(key: str, value: object, kind: str) -> None:

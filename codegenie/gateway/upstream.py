@@ -11,7 +11,7 @@ import httpx
 from codegenie.core.errors import CodegenieError
 from codegenie.gateway.keys import Keys
 from codegenie.gateway.streams import EVENT_END
-from codegenie.gateway.wire import PATHS, Call, Json, Reply, as_object, error_reply
+from codegenie.gateway.wire import Call, Json, Reply, as_object, error_reply
 from codegenie.sandbox.relay import Head
 
 CONNECT_S = 15.0
@@ -138,14 +138,14 @@ class Upstream:
         base = self.url
         if call.api == "messages" and not base.endswith("/v1"):  # Anthropic's base URLs leave /v1 out
             base += "/v1"
-        return base + PATHS[call.api]
+        return base + call.path
 
     def _headers_for(self, call: Call) -> dict[str, str]:
         headers = {"content-type": "application/json"}
         headers.update(self._keys.headers(call.api))
         if call.api == "messages":
             headers["anthropic-version"] = "2023-06-01"
-            headers.update(call.headers)
+        headers.update(call.headers)
         return headers
 
     def _reply_headers(self, response: httpx.Response) -> dict[str, str]:

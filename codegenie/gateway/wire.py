@@ -12,7 +12,16 @@ Api = Literal["chat", "responses", "messages"]
 Json = dict[str, Any]
 
 PATHS: dict[Api, str] = {"chat": "/chat/completions", "responses": "/responses", "messages": "/messages"}
+COUNT_PATHS: dict[Api, str] = {"responses": "/responses/input_tokens", "messages": "/messages/count_tokens"}
 OWN_ERROR_PREFIX = "codegenie gateway: "
+
+
+class Refused(Exception):
+    """The gateway turns a request down. A refusal is the client's doing, and never an error of the run."""
+
+    def __init__(self, status: int, reason: str) -> None:
+        super().__init__(reason)
+        self.status = status
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,14 @@ class Call:
     api: Api
     body: Json
     headers: dict[str, str] = field(default_factory=dict)
+    counts_only: bool = False  # it asks how many tokens the request has, which is free
+
+    @property
+    def path(self) -> str:
+        """The call's path below the upstream's base URL."""
+        if self.counts_only:
+            return COUNT_PATHS[self.api]
+        return PATHS[self.api]
 
     @property
     def model(self) -> str:

@@ -83,14 +83,13 @@ class ModelCalls:
     def _new_endpoint(self, access: "Access", role: Role, service: "Service | None") -> "Endpoint":
         from codegenie.gateway.endpoint import Replay
 
-        models = access.models[role]
         cassette_slot = (role, self._job.case.id, self._repeat)
         if service is None:
-            return Replay(models, access.cassettes[cassette_slot])
+            return Replay(access, role, access.cassettes[cassette_slot])
         from codegenie.gateway.live import Live
 
         limits = {"sut": self._job.limits, "rubric": self._job.rubric_limits}[role]
-        return Live(models, service, limits.timeout_s or 0, access.cassettes.get(cassette_slot))
+        return Live(access, role, service, limits.timeout_s or 0, access.cassettes.get(cassette_slot))
 
     def _announce_spending(self) -> None:
         with self._announcing:

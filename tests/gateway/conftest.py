@@ -32,7 +32,7 @@ def live(upstream):
         stop, settings = stop or threading.Event(), {"upstream": upstream.url} | settings
         access = Access(Gateway(**settings), {"sut": models}, Path(), {})
         services.append(Service(access, stop, lambda reason: stop.set()))
-        return Live(models, services[-1], timeout_s, cassette)
+        return Live(access, "sut", services[-1], timeout_s, cassette)
 
     yield make
     for service in services:

@@ -5,8 +5,10 @@ import pytest
 
 from codegenie.core.tree import Entry, digest_of
 from codegenie.eval.errors import CodegenieError
+from codegenie.gateway.access import Access
 from codegenie.gateway.cassettes import Cassette, Label
 from codegenie.gateway.endpoint import Replay
+from codegenie.gateway.settings import Gateway
 from tests.gateway.support import (
     ASK_AND_WRITE,
     MODEL,
@@ -31,7 +33,8 @@ def recorder(live, tmp_path):
 def replay_of(recorder, tmp_path, task=LABEL.task):
     recorder.conclude(timed_out=False)
     path = tmp_path / "tape.jsonl"
-    return Replay([MODEL], Cassette(path, LABEL.model_copy(update={"task": task}), Entry.at(path)))
+    access = Access(Gateway("replay"), {"sut": (MODEL,)}, tmp_path, {})
+    return Replay(access, "sut", Cassette(path, LABEL.model_copy(update={"task": task}), Entry.at(path)))
 
 
 def test_a_replay_gives_the_same_bytes_for_nothing(recorder, upstream, tmp_path):
@@ -71,6 +74,90 @@ def test_what_a_tool_printed_may_differ_only_while_the_task_is_the_same(
         ask(replay_of(recorder, tmp_path, task), messages=history(prompt, "passed in 0.05s"))[0].status
         == status
     )
+
+
+SURROUNDINGS = [
+    ("Today's date is 2026-12-26.", "Today's date is 2027-01-03."),
+    ("<current_date>2026-12-26</current_date>", "<current_date>2027-01-03</current_date>"),
+    ("- Current date: Sat Dec 26 2026\n", "- Current date: Sun Jan  3 2027\n"),
+    ("Date: Saturday, December 26, 2026 at 9:05 AM", "Date: Sunday, January 3, 2027 at 11:45 PM"),
+    ("The current month is December 2026.", "The current month is January 2027."),
+    ("It is now 2026-12-26T07:07:04.58Z", "It is now 2027-01-03T23:00:00+01:00"),
+    (" - OS Version: Linux 7.3.0-fc-v793\n", " - OS Version: Linux 6.10.14-linuxkit\n"),
+    ("Platform: Linux-6.1.0-18-amd64-x86_64-with-glibc2.36", "Platform: Linux-6.8.0-aarch64-with-glibc2.36"),
+    (
+        "Linux 6.1.0-18-amd64 #1 SMP PREEMPT_DYNAMIC Debian 6.1.76-1 (2024-02-01) x86_64\n",
+        "Linux 6.10.14-linuxkit #1 SMP Thu Oct 24 19:28:55 UTC 2024 aarch64\n",
+    ),
+    ("Kernel: 5.15.167.4-microsoft-standard-WSL2.", "Kernel: 6.8.0-1021-azure."),
+    ("Notes go in /tmp/tmp149l7l2a/notes.", "Notes go in /tmp/tmp_x8qzzzb/notes."),
+    ("see /tmp/agent-k3j2h1x9/a.txt", "see /tmp/agent-PQxyzw/a.txt"),
+]
+NOISE = [
+    ("1 failed in 0.03s", "1 failed in 12.50s"),
+    ("<a.B object at 0x7f3a2c1d90>", "<a.B object at 0x7fe0000a10>"),
+    ("Commit 3fa9c21 fix", "Commit 90bc1d7 fix"),
+    ("due on 2020-01-01", "due on 2021-01-01"),
+    ("-rw-r--r-- 1 a a 5 Dec 26 07:07 f", "-rw-r--r-- 1 a a 5 Jan  3 11:00 f"),
+]
+CHANGES = [
+    ("Add 2 and 3.", "Add 2 and 4."),
+    ("Upgrade flask to 2.2.5", "Upgrade flask to 2.3.2"),
+    ("On Linux 6.1.0. Fix the bug.", "On Linux 6.1.0. Hide the bug."),
+    ("Today is 2026-12-26. Fix it.", "Today is 2026-12-26. Break it."),
+    ("edit /repo/test_parser.py", "edit /repo/test_lexers.py"),
+    ("edit /tmp/work/test_parser.py", "edit /tmp/work/test_lexers.py"),
+]
+
+
+@pytest.mark.parametrize("task", [LABEL.task, "changed"])
+@pytest.mark.parametrize("prompts", SURROUNDINGS + NOISE + CHANGES, ids=lambda prompts: prompts[0][:30])
+def test_a_prompt_may_differ_in_its_surroundings_and_for_the_same_task_in_noise(
+    prompts, task, recorder, tmp_path
+):
+    ask(recorder, text=prompts[0])
+    head, _ = ask(replay_of(recorder, tmp_path, task), text=prompts[1])
+    is_the_same = prompts in SURROUNDINGS or (prompts in NOISE and task == LABEL.task)
+    assert (head.status == 200) == is_the_same
+
+
+@pytest.mark.parametrize("kind, status", [("message", 200), ("item_reference", 404)])
+def test_an_item_may_have_a_fresh_id_unless_the_id_is_all_that_it_says(kind, status, recorder, tmp_path):
+    def call(endpoint, label):
+        items = [{"type": kind, "id": f"msg_{label}"}]
+        return ask(endpoint, "responses", input=items, client_metadata={"turn_id": label})[0].status
+
+    call(recorder, "one")
+    assert call(replay_of(recorder, tmp_path, "changed"), "two") == status
+
+
+@pytest.mark.parametrize(
+    "change, said",
+    [
+        (
+            {"text": "x" * 900 + " Hide the bug."},
+            r"messages\[0\] was «x+ Fix the bug.*is now «x+ Hide the bug",
+        ),
+        ({"temperature": 1}, "temperature was «0» and is now «1»"),
+        ({"seed": 5}, "seed is new: «5»"),
+        ({"stop": []}, r"stop\[0\] is gone"),
+    ],
+)
+def test_a_miss_shows_what_differs_from_the_nearest_recorded_call(change, said, recorder, tmp_path):
+    fields = {"text": "x" * 900 + " Fix the bug.", "temperature": 0, "stop": ["."]}
+    ask(recorder, "messages", text="something else"), ask(recorder, **fields)
+    replay = replay_of(recorder, tmp_path)
+    ask(replay, **(fields | change))
+    with pytest.raises(CodegenieError, match=said):
+        replay.conclude(timed_out=False)
+
+
+def test_a_history_that_is_sent_again_is_kept_once(recorder, tmp_path):
+    history = [{"role": "user", "content": f"turn {word}"} for word in "abc"]
+    for length in (1, 2, 3):
+        ask(recorder, messages=history[:length])
+    recorder.conclude(timed_out=False)
+    assert (tmp_path / "tape.jsonl").read_text().count("turn a") == 1
 
 
 @pytest.fixture
@@ -139,7 +226,7 @@ def test_a_cassette_may_have_a_bom_and_crlf_but_no_damage(tape, run):
     whole = tape.read_bytes()
     tape.write_bytes(b"\xef\xbb\xbf" + whole.replace(b"\n", b"\r\n") + b"\r\n")
     assert run(*REPLAY).cases["c1"]["passed"]
-    for damaged, line in ((whole[:-20], 2), (b"", 1), (whole.replace(b'"format_version":1', b'"x":2'), 1)):
+    for damaged, line in ((whole[:-20], 2), (b"", 1), (whole.replace(b'"format_version":2', b'"x":2'), 1)):
         tape.write_bytes(damaged)
         result = run(*REPLAY)
         assert result.code == 1 and f"{tape.name} is damaged at line {line}" in result.stderr

@@ -4,7 +4,9 @@ import json
 
 import pytest
 
-from codegenie.gateway.cassettes import Label, Player, Take, fingerprints
+from codegenie.gateway import fingerprints
+from codegenie.gateway.cassettes import Label, Player, Take
+from codegenie.gateway.masks import without_noise
 from codegenie.gateway.streams import assemble
 from codegenie.gateway.turns import received_turns
 from codegenie.gateway.upstream import MAX_REPLY_BYTES
@@ -28,14 +30,22 @@ def test_a_long_stream_of_small_pieces_is_assembled(api, event):
     assert [len(turn.text) for turn in received_turns(api, result)] == [len(PIECE) * 100_000]
 
 
+@pytest.mark.parametrize(
+    "piece", ["1", "a", "today ", "Linux 1.1.1 #1 ", "/tmp/a-", "Dec 1 ", "1.1.1-", "1:11"]
+)
+def test_a_long_prompt_that_nearly_matches_a_mask_is_read_once(piece):
+    assert without_noise(piece * (200_000 // len(piece)) + " the end").endswith(" the end")
+
+
 def call_after(printed):
     return Call("chat", {"model": "m", "messages": [{"role": "tool", "content": printed}]})
 
 
 def take_for(call, body):
-    digests = fingerprints(call)
     fields = {"status": 200, "headers": {}, "whole": True, "input_tokens": 0, "output_tokens": 0}
-    return Take(request=digests.request, outline=digests.outline, body=body, **fields)
+    return Take(
+        request=fingerprints.exact(call), outline=fingerprints.outline_in_format_1(call), body=body, **fields
+    )
 
 
 def test_a_long_cassette_is_not_searched_for_each_call():

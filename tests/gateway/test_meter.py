@@ -1,12 +1,16 @@
 import json
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
 
 from codegenie.eval.errors import CodegenieError
 from codegenie.gateway import live as live_module
-from codegenie.gateway.meter import Budget, Spent
+from codegenie.gateway.budget import Budget
+from codegenie.gateway.meter import Forecast, Spent
+from codegenie.gateway.usage import reported_usage, token_counts
 from codegenie.sandbox.channel import Cancelled
 from tests.gateway.support import COST, MODEL, PATHS, USED, Raw, ask, failing, request
 
@@ -70,6 +74,68 @@ def test_cached_tokens_have_their_own_prices(live, upstream):
     spent = spent_on(live, upstream, "messages", "claude-haiku-4-5", {"usage": usage})
     # $1 input, $5 output, $0.10 read and $1.25 written, per million
     assert spent == Spent(13_000, 100, Decimal("0.005"))
+
+
+CACHED = {
+    "messages": {
+        "input_tokens": 1000,
+        "cache_read_input_tokens": 10_000,
+        "cache_creation_input_tokens": 2000,
+        "output_tokens": 100,
+    },
+    "chat": {
+        "prompt_tokens": 13_000,
+        "prompt_tokens_details": {"cached_tokens": 10_000, "cache_write_tokens": 2000},
+        "completion_tokens": 100,
+    },
+}
+
+
+@pytest.mark.parametrize("api", CACHED)
+@pytest.mark.parametrize(
+    "prices, usd, warned",
+    [((1, 5, 0.1, 1.25), "0.005", False), ((1, 5, 0.1), "0.0045", False), ((1, 5), "0.0135", True)],
+)
+def test_the_operator_can_price_cached_tokens(api, prices, usd, warned, live, upstream, caplog):
+    upstream.script = lambda seen: Raw(200, [json.dumps({"usage": CACHED[api]}).encode()])
+    endpoint = live(prices={MODEL: prices})
+    ask(endpoint, api)
+    assert (
+        endpoint.spent == Spent(13_000, 100, Decimal(usd)) and ("cost.cache_price" in caplog.text) == warned
+    )
+
+
+REASONED = {"prompt_tokens": 10, "completion_tokens_details": {"reasoning_tokens": 5000}}
+
+
+@pytest.mark.parametrize(
+    "url, usage",
+    [
+        ("https://api.x.ai/v1", REASONED | {"completion_tokens": 100}),
+        ("https://api.x.ai/v1", REASONED | {"completion_tokens": 100, "total_tokens": 5110}),
+        ("http://127.0.0.1:1/v1", REASONED | {"completion_tokens": 100, "total_tokens": 5110}),
+        ("https://api.openai.com/v1", REASONED | {"completion_tokens": 5100, "total_tokens": 5110}),
+        ("https://api.together.xyz/v1", REASONED | {"completion_tokens": 5100}),
+    ],
+)
+def test_reasoning_is_counted_once_however_the_upstream_reports_it(url, usage):
+    assert token_counts(reported_usage("chat", {"usage": usage}, url)) == (10, 5100)
+
+
+def test_a_dearer_region_or_route_costs_more(live, upstream):
+    usage = {"input_tokens": 1000, "output_tokens": 100}
+
+    def usd(**more):
+        return spent_on(live, upstream, "messages", "claude-haiku-4-5", {"usage": usage | more}).usd
+
+    assert usd(inference_geo="us") == usd(inference_geo="global") * Decimal("1.1")
+    assert usd(cost=0.5) == Decimal("0.5") and usd(cost=1e-9) == usd(cost="much") == usd()
+
+
+@pytest.mark.parametrize("terms", [{"service_tier": "unheard of"}, {"speed": [1]}, {"max_tokens": 10**400}])
+def test_odd_terms_do_not_stop_the_meter(terms, live):
+    endpoint = live()
+    assert ask(endpoint, **terms)[0].status == 200 and endpoint.spent == EXACT
 
 
 def test_a_compaction_step_is_counted(live, upstream):
@@ -170,3 +236,34 @@ def test_no_call_goes_out_once_the_cap_is_passed(live, upstream):
     assert [ask(endpoint)[0].status for _ in range(3)] == [200, 200, 403] and len(upstream.seen) == 2
     with pytest.raises(Cancelled):
         endpoint.conclude(timed_out=False)
+
+
+@pytest.mark.parametrize("reserving", [True, False])
+def test_a_hundred_calls_at_once_pass_the_cap_by_one_call_at_most(reserving, live, upstream, monkeypatch):
+    if not reserving:
+        monkeypatch.setattr(Forecast, "likely_usd", lambda self, dearest_usd: Decimal(0))
+    upstream.script = lambda seen: time.sleep(0.1) or seen.say("good", used=(10, 999))
+    endpoint = live(max_cost_usd=0.1, prices={MODEL: (1, 10)})
+    with ThreadPoolExecutor(100) as pool:
+        list(pool.map(lambda _: ask(endpoint), range(100)))
+    assert (endpoint.spent.usd == Decimal("0.11")) == reserving
+
+
+def test_calls_far_from_the_cap_do_not_wait_for_each_other(live, upstream):
+    together = threading.Barrier(8, timeout=30)
+    upstream.script = lambda seen: (together.wait(), seen.say("good"))[1]
+    endpoint = live()
+    with ThreadPoolExecutor(8) as pool:
+        statuses = list(pool.map(lambda _: ask(endpoint, max_tokens=64_000)[0].status, range(8)))
+    assert statuses == [200] * 8
+
+
+def test_a_timeout_after_waiting_for_the_cap_is_not_the_suts_failure(live, upstream, monkeypatch):
+    monkeypatch.setattr(live_module, "NOTICEABLE_WAIT_S", 0.2)
+    upstream.script = lambda seen: time.sleep(0.4) or seen.say("good")
+    endpoint = live(max_cost_usd=0.001)
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda _: ask(endpoint), range(3)))
+    endpoint.conclude(timed_out=False)
+    with pytest.raises(CodegenieError, match="waited for room under the cost cap"):
+        endpoint.conclude(timed_out=True)

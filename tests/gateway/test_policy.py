@@ -1,14 +1,18 @@
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codegenie.gateway import streams, turns, wire
-from codegenie.gateway.cassettes import fingerprints
-from codegenie.gateway.policy import Refused, searches_the_web, vet
+from codegenie.eval.errors import CodegenieError
+from codegenie.gateway import fingerprints, misses, streams, turns, wire
+from codegenie.gateway.meter import Spent
+from codegenie.gateway.policy import searches_the_web, vet
+from codegenie.gateway.settings import UpstreamOutage
+from codegenie.gateway.wire import Refused
 from codegenie.sandbox.relay import Request
-from tests.gateway.support import MODEL, PATHS, ask, request, turns_of
+from tests.gateway.support import MODEL, PATHS, Raw, ask, failing, request, turns_of
 
 SITE = "https://example.invalid/a.png"
 
@@ -53,6 +57,10 @@ REFUSED = {
             {"type": "tool_result", "content": [{"type": "image", "source": {"type": "url", "url": SITE}}]}
         ),
     ),
+    "a URL beside an example": (
+        "messages",
+        content({"type": "image", "input_examples": [], "source": {"type": "url", "url": SITE}}),
+    ),
     "a header with a line break": ("messages", {"headers": {"anthropic-beta": "a\r\n b"}}),
     "deep nesting": ("chat", {"metadata": json.loads("[" * 200 + "]" * 200)}),
     "a number that JSON lacks": ("chat", {"temperature": float("nan")}),
@@ -69,6 +77,17 @@ ALLOWED = {
     "a local shell": ("responses", {"tools": [{"type": "shell", "environment": {"type": "local"}}]}),
     "a client's own web_search": ("messages", {"tools": [{"name": "web_search", "input_schema": SCHEMA}]}),
     "the bash tool": ("messages", {"tools": [{"type": "bash_20250124", "name": "bash"}]}),
+    "an example of a tool's input": (
+        "messages",
+        {"tools": [{"name": "get", "input_schema": SCHEMA, "input_examples": [{"url": SITE}]}]},
+    ),
+    "a citation in the history": (
+        "responses",
+        content({"type": "output_text", "annotations": [{"type": "url_citation", "url": SITE}]}),
+    ),
+    "Codex's labels": ("responses", {"client_metadata": {"origin_url": SITE, "turn_id": "1"}}),
+    "a region": ("messages", {"inference_geo": "us"}),
+    "OpenRouter's routing": ("chat", {"usage": {"include": True}, "provider": {"order": ["a"]}}),
     "a URL as an argument": ("messages", content({"type": "tool_use", "input": {"url": SITE}})),
 }
 
@@ -121,6 +140,72 @@ def test_the_upstream_gets_what_was_vetted_not_the_bytes(live, upstream):
     assert not set(headers.items()) & set(seen.headers.items())
 
 
+@pytest.mark.parametrize("api", PATHS)
+def test_a_path_needs_no_v1(api, live, upstream):
+    head, *_ = live().handle(replace(request(api), path=PATHS[api].removeprefix("/v1")))
+    assert head.status == 200 and upstream.seen[0].path == PATHS[api]
+
+
+def test_the_list_of_models_is_the_allowed_ones_and_costs_no_call(live, upstream):
+    def get(path):
+        head, *body = live([MODEL, "a/b"], prices={"a/b": (0, 0)}).handle(Request("GET", path, {}, b""))
+        return head.status, json.loads(b"".join(body))
+
+    assert [entry["id"] for entry in get("/v1/models?limit=5")[1]["data"]] == [MODEL, "a/b"]
+    assert get("/models/a%2Fb")[1]["id"] == get("/v1/models/a/b")[1]["id"] == "a/b"
+    assert get("/v1/models/gpt-4o")[0] == 404 and not upstream.seen
+
+
+COUNTS = {"messages": "/v1/messages/count_tokens", "responses": "/v1/responses/input_tokens"}
+
+
+@pytest.mark.parametrize("api", COUNTS)
+def test_a_count_of_tokens_is_vetted_forwarded_and_free(api, live, upstream):
+    upstream.script = lambda seen: Raw(200, [b'{"input_tokens": 7}'])
+    endpoint = live()
+    refused, *_ = endpoint.handle(replace(request(api, model="gpt-4o"), path=COUNTS[api]))
+    head, body = endpoint.handle(replace(request(api), path=COUNTS[api] + "?beta=true"))
+    assert (refused.status, head.status, body) == (403, 200, b'{"input_tokens": 7}')
+    assert [seen.path for seen in upstream.seen] == [COUNTS[api]] and endpoint.spent == Spent()
+
+
+def test_a_count_neither_is_an_outage_nor_makes_up_for_one(live, upstream):
+    count = replace(request("messages"), path=COUNTS["messages"])
+    replies = [failing(404), failing(503), Raw(200, [b'{"input_tokens": 7}'])]
+    upstream.script = lambda seen: replies.pop(0)
+    endpoint = live()
+    list(endpoint.handle(count))
+    endpoint.conclude(timed_out=False)
+    ask(endpoint, "messages"), list(endpoint.handle(count))
+    with pytest.raises(UpstreamOutage, match="503"):
+        endpoint.conclude(timed_out=False)
+
+
+def test_only_the_headers_that_say_how_to_read_codexs_request_are_passed_on(live, upstream):
+    protocol = {"x-openai-internal-codex-responses-lite": "true", "x-codex-beta-features": "a_b,c"}
+    labels = {"session-id": "s", "x-codex-turn-metadata": "{}", "originator": "o", "anthropic-beta": "b"}
+    ask(live(), "responses", headers=protocol | labels)
+    assert set(upstream.seen[0].headers.items()) & set((protocol | labels).items()) == set(protocol.items())
+
+
+def test_the_operator_can_allow_a_parameter_and_its_value_is_still_inspected(live, upstream):
+    assert b"--allow-parameter top_a" in ask(live(), top_a=1)[1]
+    endpoint = live(allowed_parameters=["top_a"])
+    assert ask(endpoint, top_a=1)[0].status == 200 and upstream.seen[0].body["top_a"] == 1
+    assert ask(endpoint, top_a={"url": SITE})[0].status == 403 and ask(endpoint, top_b=1)[0].status == 400
+    with pytest.raises(CodegenieError, match="'a,b' is not the name of a parameter"):
+        live(allowed_parameters=["a,b"])
+
+
+def test_each_refusal_is_said_once_and_a_flood_of_them_is_not(live, caplog):
+    endpoint = live()
+    ask(endpoint, top_a=1), ask(endpoint, top_a=2)
+    assert caplog.text.count("gateway.refused") == 1
+    for number in range(50):
+        ask(endpoint, **{f"p{number}": 1})
+    assert caplog.text.count("gateway.refused") == 10
+
+
 def test_models_that_search_are_known_by_name():
     assert all(map(searches_the_web, ["gpt-4o-search-preview", "openai/gpt-5:online", "perplexity/sonar"]))
     assert not any(map(searches_the_web, [MODEL, "claude-sonnet-4-5", "nousresearch/hermes-3"]))
@@ -162,4 +247,5 @@ def test_no_shape_of_json_raises_in_the_host(api, items, other):
     result = streams.assemble(api, wire.Reply(200, {"content-type": "text/event-stream"}, events))
     call = vet(request(api, messages=items, input=items, system=other), [MODEL])
     found = turns.sent_turns(call) + turns.received_turns(api, result)
-    assert all(isinstance(turn.text, str) and turn.text for turn in found) and fingerprints(call)
+    assert all(isinstance(turn.text, str) and turn.text for turn in found)
+    assert fingerprints.portable(call) and fingerprints.outline(call) and misses.parts_of_request(call)
