@@ -51,7 +51,7 @@ class LiveCalls:
 
 
 @dataclass
-class ModelCalls(LiveCalls):
+class GatewayOptions(LiveCalls):
     """The options of live calls, and those of the cassettes that may stand in for the upstream."""
 
     gateway: Annotated[

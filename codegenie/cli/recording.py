@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 from codegenie.cli.exits import Code, Exit
-from codegenie.cli.gateway import ModelCalls
+from codegenie.cli.gateway import GatewayOptions
 from codegenie.cli.options import CACHE, RUNS, CacheDir, Containers, Out, Output
 from codegenie.cli.output import tell
 from codegenie.cli.signals import limit_the_wait_for_output
@@ -46,7 +46,7 @@ def open_chain(out: Path, key: "SigningKey | None" = None) -> "Chain":
 
 
 @dataclass
-class Recording(ModelCalls, Containers):
+class Recording(GatewayOptions, Containers):
     """How cases are run, and where the results are kept."""
 
     executor: Annotated[

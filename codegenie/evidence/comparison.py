@@ -57,7 +57,7 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Figures:
+class ComparedFigures:
     """The statistics of the cases that both runs finished. A difference is B's score less A's."""
 
     case_count: int
@@ -86,7 +86,7 @@ class Comparison:
     a: BenchRunReport
     b: BenchRunReport
     pairs: tuple[Pair, ...]
-    figures: Figures
+    figures: ComparedFigures
     only_in_a: tuple[str, ...]
     only_in_b: tuple[str, ...]
     grading_differences: tuple[str, ...]
@@ -155,9 +155,9 @@ def compare(a: BenchRunReport, b: BenchRunReport) -> Comparison:
     )
 
 
-def _figures(pairs: Sequence[Pair]) -> Figures:
+def _figures(pairs: Sequence[Pair]) -> ComparedFigures:
     differences = [pair.difference for pair in pairs]
-    return Figures(
+    return ComparedFigures(
         case_count=len(pairs),
         changed_count=sum(difference != 0 for difference in differences),
         mean_a=mean(pair.a.score for pair in pairs),

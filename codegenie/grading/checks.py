@@ -15,7 +15,7 @@ from codegenie.grading.diff import unified_diff
 from codegenie.grading.diffcheck import judge_diffs
 from codegenie.grading.expectations import IsSuts, none_is_suts
 from codegenie.grading.guard import Guard
-from codegenie.grading.guard_journal import Journal
+from codegenie.grading.guard_journal import GuardJournal
 from codegenie.grading.judging import judge, runs_tests
 from codegenie.grading.merge.judge import judge_merge
 from codegenie.grading.reading import run_command
@@ -141,9 +141,9 @@ def _run_check(
     box: Box, check: RunCheck, env: Mapping[str, str], suts_tests: SutsTests, found: _Round
 ) -> None:
     ran = run_command(box, check, check.command, env)
-    journal = Journal()
+    journal = GuardJournal()
     if check.harden:
-        journal = Journal(ran.journal)
+        journal = GuardJournal(ran.journal)
     is_suts: IsSuts = none_is_suts
     if check.harden and not journal.has_a_session:  # Otherwise the guard has left out the SUT's tests.
         is_suts = suts_tests.wrote

@@ -18,7 +18,7 @@ _MAX_WORDS_IN_PREFIX = 3
 _Test = tuple[str, str]  # its scope and its name
 
 
-class Journal:
+class GuardJournal:
     """What the pytest sessions of one check reported while they ran."""
 
     def __init__(self, datagrams: Iterable[bytes] = ()) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from codegenie.core.case import RunCheck, TestsCheck
 from codegenie.core.score import Assurance
 from codegenie.grading.expectations import Expectations, IsSuts, none_is_suts
-from codegenie.grading.guard_journal import Journal
+from codegenie.grading.guard_journal import GuardJournal
 from codegenie.grading.outcomes import Outcomes
 from codegenie.grading.reading import read_outcomes, shown
 from codegenie.grading.values import CheckResult
@@ -13,7 +13,7 @@ from codegenie.sandbox.box import Box, CommandResult
 
 
 def judge(
-    box: Box, check: RunCheck, ran: CommandResult, journal: Journal, is_suts: IsSuts = none_is_suts
+    box: Box, check: RunCheck, ran: CommandResult, journal: GuardJournal, is_suts: IsSuts = none_is_suts
 ) -> CheckResult:
     """Return the result of a check whose command has just run in the box."""
     kept = shown(ran)
@@ -51,7 +51,7 @@ def runs_tests(check: RunCheck) -> bool:
     return isinstance(check, TestsCheck) or check.runner is not None
 
 
-def _assurance(check: RunCheck, journal: Journal, outcomes: Outcomes) -> Assurance | None:
+def _assurance(check: RunCheck, journal: GuardJournal, outcomes: Outcomes) -> Assurance | None:
     """Return how well a check's tests were kept from the answer, or None if it is not known to have any."""
     if journal.vouches_for(outcomes.reported):
         return "guarded"
@@ -60,7 +60,7 @@ def _assurance(check: RunCheck, journal: Journal, outcomes: Outcomes) -> Assuran
     return None
 
 
-def _judge_command(ran: CommandResult, journal: Journal) -> str | None:
+def _judge_command(ran: CommandResult, journal: GuardJournal) -> str | None:
     """Return why a `command` check failed, if it did."""
     if ran.exit_code:
         return ran.ending
@@ -80,7 +80,7 @@ def _judge_tests(check: TestsCheck, ran: CommandResult, outcomes: Outcomes, is_s
     return shortfall
 
 
-def _vetted(check: TestsCheck, outcomes: Outcomes, journal: Journal) -> Outcomes:
+def _vetted(check: TestsCheck, outcomes: Outcomes, journal: GuardJournal) -> Outcomes:
     """Return the outcomes with no pass that the guard's journal contradicts."""
     if outcomes.problem or not journal.has_a_session:
         return outcomes

@@ -12,7 +12,7 @@ from codegenie.benches.suts import reference_fix
 from codegenie.core.case import RunCheck, TestsCheck
 from codegenie.core.tree import Tree
 from codegenie.grading import workspace
-from codegenie.grading.guard_journal import Journal
+from codegenie.grading.guard_journal import GuardJournal
 
 REASON = (
     "the answer kept pytest from running under the guard: without this answer, the guard does report"
@@ -20,7 +20,7 @@ REASON = (
 )
 
 
-def is_heard(check: RunCheck, journal: Journal) -> bool:
+def is_heard(check: RunCheck, journal: GuardJournal) -> bool:
     """Tell whether the guard was in the pytest that decides a check."""
     if isinstance(check, TestsCheck):
         return journal.has_a_report

@@ -1,11 +1,11 @@
 """The host's reading of the journal."""
 
-from codegenie.grading.guard_journal import Journal
+from codegenie.grading.guard_journal import GuardJournal
 from codegenie.grading.outcomes import ReportedTest
 
 
 def journal(*events):
-    return Journal(event.replace(" ", "\0").encode() for event in events)
+    return GuardJournal(event.replace(" ", "\0").encode() for event in events)
 
 
 def vetted(events, *tests):

@@ -20,7 +20,7 @@ from codegenie.core.tree import Entry
 from codegenie.grading.scoring import needs_container
 from codegenie.grading.values import Grade, GradeJob, Results
 from codegenie.runner.cluster.node import Node
-from codegenie.runner.cluster.worker import Check, ImageOrder, Score, StageOrder, code_digest
+from codegenie.runner.cluster.worker import CheckJob, ImageOrder, ScoreJob, StageOrder, code_digest
 from codegenie.runner.executor import LocalExecutor, slots
 from codegenie.runner.solve import SolveJob
 from codegenie.sandbox.base import RUBRIC_IMAGE, ImageSpec
@@ -63,13 +63,13 @@ class RayExecutor:
     def check(self, job: GradeJob, answer: Answer) -> Results:
         case = job.case
         return cast(
-            Results, self._perform(Check(job, answer), case.image, case.spec.wheels, job.limits, None)
+            Results, self._perform(CheckJob(job, answer), case.image, case.spec.wheels, job.limits, None)
         )
 
     def score(self, job: GradeJob, answer: Answer, results: Results, models: Handler | None) -> Grade:
         if not needs_container(job, answer):
             return self._local.score(job, answer, results, models)
-        return cast(Grade, self._perform(Score(job, answer, results), RUBRIC_IMAGE, (), job.limits, models))
+        return cast(Grade, self._perform(ScoreJob(job, answer, results), RUBRIC_IMAGE, (), job.limits, models))
 
     def close(self) -> None:
         for node in self._started:
@@ -111,7 +111,7 @@ class RayExecutor:
 
     def _perform(
         self,
-        stage: SolveJob | Check | Score,
+        stage: SolveJob | CheckJob | ScoreJob,
         image: ImageSpec,
         pins: Collection[str],
         limits: Limits,

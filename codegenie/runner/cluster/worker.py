@@ -36,7 +36,7 @@ MOST_STEPS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckJob:
     """The arguments of the stage `check`."""
 
     job: GradeJob
@@ -44,7 +44,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Score:
+class ScoreJob:
     """The arguments of the stage `score`."""
 
     job: GradeJob
@@ -56,7 +56,7 @@ class Score:
 class StageOrder:
     """One stage of a case, with the image and the wheels that the coordinator has resolved for it."""
 
-    stage: SolveJob | Check | Score
+    stage: SolveJob | CheckJob | ScoreJob
     images: Mapping[ImageSpec, Image]
     wheels: Mapping[tuple[frozenset[str], ImageSpec], Tree]
     with_models: bool
@@ -220,7 +220,7 @@ class Worker:
         stage = order.stage
         if isinstance(stage, SolveJob):
             return self._executor.solve(stage, models)
-        if isinstance(stage, Check):
+        if isinstance(stage, CheckJob):
             return self._executor.check(stage.job, stage.answer)
         return self._executor.score(stage.job, stage.answer, stage.results, models)
 
