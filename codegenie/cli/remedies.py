@@ -172,4 +172,6 @@ def _solving_flags(record: BenchRunReport) -> list[str]:
         flags += ["--gateway", "record"]
     if record.upstream:
         flags += ["--upstream", record.upstream]
+    for name in record.allowed_parameters:
+        flags += ["--allow-parameter", name]
     return flags

@@ -147,6 +147,7 @@ class BenchRunReport(MergeCounts):
     rubric_timeout_s: float
     gateway_mode: Literal["live", "record", "replay"] | None = None
     upstream: str | None = None
+    allowed_parameters: tuple[str, ...] = ()  # those that the operator added to the gateway's list
     judged_by_model: bool = False
     regraded_from: Head | None = None
     statistics_version: int = 1

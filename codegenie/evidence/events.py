@@ -51,6 +51,7 @@ class RunFacts(Model):
     rubric_timeout_s: float
     gateway_mode: Literal["live", "record", "replay"] | None
     upstream: str | None
+    allowed_parameters: tuple[str, ...] = ()
     judged_by_model: bool
     regraded_from: Head | None
 

@@ -94,6 +94,8 @@ def remarks(record: BenchRunReport) -> Iterator[str]:
         yield f"This is a regrade of the answers in record {record.regraded_from[:8]}."
     if record.gateway_mode:
         yield f"Model calls ({record.gateway_mode}) cost ${record.total_cost_usd:.4f}."
+    if record.allowed_parameters:
+        yield f"The gateway also allowed: {', '.join(record.allowed_parameters)}."
 
     if record.isolation_class != "container":
         yield "This run was not isolated: it used --isolation subprocess."

@@ -19,6 +19,7 @@ from codegenie.core.tree import Entry, Tree
 from codegenie.evidence.aggregate import attempt_folder
 from codegenie.evidence.events import AttemptEnded, ModelsCalled
 from codegenie.evidence.journal import Journal
+from codegenie.gateway.conversation import first_refusal
 from codegenie.gateway.meter import Spent
 from codegenie.gateway.settings import UpstreamOutage
 from codegenie.grading.values import Grade
@@ -278,12 +279,23 @@ class AttemptRunner:
             repeat=self._repeat,
             folder=self._folder(),
             score=self._with_metered_cost(grade.score),
-            reason=grade.reason,
+            reason=self._reason_of(grade),
             execution_id=execution_id,
             answer_cached=self._answer_reused,
             cached=cached,
         )
         return self._ended(attempt)
+
+    def _reason_of(self, grade: Grade) -> str | None:
+        """Return a grade's reason. A failure names any call that the gateway refused, as a likely cause."""
+        conversation = self._artifacts.get(Artifact.SUT_CONVERSATION)
+        if grade.score.passed or conversation is None:
+            return grade.reason
+        refusal = first_refusal(conversation.read())
+        if refusal is None:
+            return grade.reason
+        said = f"the gateway refused a call: {shorten(refusal)}"
+        return "; ".join(filter(None, [grade.reason, said]))
 
     def _with_metered_cost(self, score: BenchScore) -> BenchScore:
         return score.model_copy(update={"cost_usd": float(self._calls.spent.usd)})

@@ -112,17 +112,19 @@ def _run_facts(plan: Plan, sandbox: Sandbox) -> RunFacts:
     return facts.model_copy(update=_gateway_facts(plan))
 
 
-def _gateway_facts(plan: Plan) -> dict[str, str | None]:
+def _gateway_facts(plan: Plan) -> dict[str, object]:
     """Return the fields of a record that say where the replies of models came from."""
     if plan.access:
         settings = plan.access.settings
         return {
             "gateway_mode": settings.mode,
             "upstream": None if settings.mode == "replay" else settings.upstream,
+            "allowed_parameters": settings.allowed_parameters,
             "cassette_corpus_digest": plan.access.corpus_digest(),
         }
     if plan.stored:  # a regrade's answers still stem from those replies
-        return plan.stored.record.model_dump(include={"gateway_mode", "upstream", "cassette_corpus_digest"})
+        names = {"gateway_mode", "upstream", "allowed_parameters", "cassette_corpus_digest"}
+        return plan.stored.record.model_dump(include=names)
     return {}
 
 

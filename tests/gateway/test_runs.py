@@ -229,3 +229,19 @@ def test_a_judge_is_recorded_past_the_cache_and_replayed_in_a_regrade(judged, ru
     run(sut="oracle"), run("--gateway", "record", sut="oracle")
     result = cli("regrade", "--isolation", "subprocess", "--gateway", "replay")
     assert len(upstream.seen) == 2 and result.cases["c1"]["passed"] and not result.cases["c1"]["cost_usd"]
+
+
+def test_a_refusal_is_said_once_and_named_in_each_failure_until_the_operator_allows_it(
+    toy, run, cli, tmp_path
+):
+    toy.case().case("c2")
+    script = agent(tmp_path, f"try: {ASK_AND_WRITE}\nexcept SystemExit: pass") / "agent.py"
+    script.write_text(script.read_text().replace('"messages": history', '"messages": history, "top_a": 1'))
+    refused, cached = run(), run()
+    said = "the parameter 'top_a' is not allowed without --allow-parameter top_a"
+    assert refused.stderr.count(f"The gateway refused a call: {said}") == 1
+    for result in (refused, cached):
+        assert [case["reason"].endswith(said) for case in result.cases.values()] == [True, True]
+    allowed = run("--allow-parameter", "top_a")
+    assert allowed.aggregate["mean_score"] == 1 and allowed.aggregate["allowed_parameters"] == ["top_a"]
+    assert cli("regrade", "--isolation", "subprocess").aggregate["allowed_parameters"] == ["top_a"]

@@ -69,7 +69,9 @@ class RayExecutor:
     def score(self, job: GradeJob, answer: Answer, results: Results, models: Handler | None) -> Grade:
         if not needs_container(job, answer):
             return self._local.score(job, answer, results, models)
-        return cast(Grade, self._perform(ScoreJob(job, answer, results), RUBRIC_IMAGE, (), job.limits, models))
+        return cast(
+            Grade, self._perform(ScoreJob(job, answer, results), RUBRIC_IMAGE, (), job.limits, models)
+        )
 
     def close(self) -> None:
         for node in self._started:
