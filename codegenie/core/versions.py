@@ -4,6 +4,6 @@ Raise a number when that stage could give another result for the same inputs. Re
 then leave the cache, and their records become stale.
 """
 
-SOLVING = 1  # what a SUT is given, how it is confined, and how its answer is read back
-GRADING = 1  # the diff, the checks, the guard, the rubric's container and the built-in rule
+SOLVING = 2  # a case's environment, what a SUT is given, how it is confined, and how its answer is read back
+GRADING = 2  # the diff, the checks, the guard, mergeable, the rubric's container and the built-in rule
 STATISTICS = 1  # a run's figures and its bounds

@@ -19,11 +19,12 @@ from codegenie.core.case import Limits
 from codegenie.core.digests import value_digest
 from codegenie.core.record import EngineFacts
 from codegenie.evidence import aggregate, paired
-from codegenie.grading import junit
+from codegenie.grading.outcomes import Outcomes, ReportedTest
 from codegenie.grading.validation import validate_result
 from codegenie.runner import Runner
 from codegenie.sandbox import hardening
 from codegenie.sandbox.images import Image
+from tests.grading.readers.support import junit, shortfall
 from tests.support import FIX, FIXED, REPO, ToyBench
 
 RECORDED = Path(__file__).with_name("recorded.json")
@@ -90,13 +91,14 @@ def grading_behaviour():
         report.per_case[0].model_dump(include={"passed", "score", "reason", "failure_modes"})
         for report in reports
     ]
-    tests = junit.read_report(REPORT)
+    found = junit(REPORT)
+    one_passed = Outcomes.of([ReportedTest("a.B", "ok[1]", "passed")])
     returned = [b'{"passed": true, "score": 1, "failure_modes": [{"code": "x"}]}', b'{"passed": 1}', b"["]
     validated = [validate_result(content, frozenset(), {"x": "block"}) for content in returned]
     return [
         grades,
         artifacts_named(reports, "c1/ch"),
-        [tests, junit.shortfall(tests, []), junit.shortfall({"a.B::ok[1]": "passed"}, ["B.ok", "other"])],
+        [dict(found.tests), shortfall(found), shortfall(one_passed, ["B.ok", "other"])],
         [[score.passed, score.score, [mode.code for mode in score.failure_modes]] for score in validated],
     ]
 
@@ -123,16 +125,32 @@ _CONTAINERS = (
     "codegenie/sandbox/box.py",
     "codegenie/sandbox/hardening.py",
     "codegenie/sandbox/returned.py",
+    "codegenie/sandbox/environment.py",
     "images/entry/*.py",
 )
+_SOLVING_STEPS = ("solve", "environments", "setup", "setup_dates", "repository", "oracle", "visible_tests")
 STAGES = [
     Stage(
-        "SOLVING", solving_behaviour, ("codegenie/runner/solve.py", "codegenie/core/answer.py", *_CONTAINERS)
+        "SOLVING",
+        solving_behaviour,
+        (
+            *(f"codegenie/runner/{name}.py" for name in _SOLVING_STEPS),
+            *(f"codegenie/gateway/{name}.py" for name in ("parameters", "policy", "routes")),
+            "codegenie/core/answer.py",
+            "codegenie/sandbox/image_files.py",
+            *_CONTAINERS,
+        ),
     ),
     Stage(
         "GRADING",
         grading_behaviour,
-        ("codegenie/grading/**/*.py", "images/guard/**/*.py", "images/run_rubric.py", *_CONTAINERS),
+        (
+            "codegenie/grading/**/*.py",
+            "images/guard/**/*.py",
+            "images/run_rubric.py",
+            "codegenie/benches/parts/*.py",
+            *_CONTAINERS,
+        ),
     ),
     Stage(
         "STATISTICS",

@@ -28,7 +28,7 @@ def test_nobody_changed_a_stage_without_deciding_on_its_version(stage):
     ("name", "setting", "value"),
     [
         ("SOLVING", "codegenie.sandbox.hardening.SHM_BYTES", 1),
-        ("SOLVING", "codegenie.sandbox.box.KEPT_OUTPUT_BYTES", 1000),
+        ("SOLVING", "codegenie.sandbox.environment.THREAD_COUNTS", ()),
         ("GRADING", "codegenie.grading.diff.MAX_FILE_BYTES", 1),
         ("STATISTICS", "codegenie.evidence.bounds.DIRICHLET_DRAWS", 100),
     ],
@@ -43,7 +43,7 @@ def test_a_planted_change_of_behaviour_is_caught(monkeypatch, name, setting, val
     [
         ("SOLVING", "codegenie/runner/solve.py"),
         ("SOLVING", "codegenie/sandbox/hardening.py"),
-        ("GRADING", "codegenie/grading/junit.py"),
+        ("GRADING", "codegenie/grading/readers/junit.py"),
         ("STATISTICS", "codegenie/evidence/bounds.py"),
     ],
 )
