@@ -46,6 +46,8 @@ def test_the_official_clients_work_unchanged(toy, cli, upstream, tmp_path):
         "path": [404, None],
         "search": [403, None],
     }
+    for_openai, for_anthropic = seen.pop("models")
+    assert for_openai == for_anthropic and MODEL in for_openai
     assert seen == {
         "chat": "one",
         "chat stream": ["", "two ", "words", ""],
