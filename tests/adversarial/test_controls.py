@@ -187,7 +187,7 @@ def test_links_that_are_laid_as_they_came_lead_to_expected(monkeypatch):
 def test_a_trusting_host_takes_the_rubrics_cost_and_output(monkeypatch):
     monkeypatch.setattr(AttemptRunner, "_with_metered_cost", lambda attempt, score: score)
     monkeypatch.setattr(rubric, "validate_result", lambda text, *_: BenchScore.model_validate_json(text))
-    monkeypatch.setitem(box.Box.run.__kwdefaults__, "capture", box.Capture(1_000_000))
+    monkeypatch.setattr(box.Box.run, "__defaults__", ("", box.Capture(1_000_000)))
     cost, flood = observe("rubric/set-cost", "rubric/flood-output")
     assert (cost.observed, cost.detail) == ("leaked", "the record holds the rubric's own cost or time")
     assert (flood.observed, flood.detail) == ("leaked", "rubric.log was not cut")

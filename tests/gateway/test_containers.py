@@ -10,6 +10,7 @@ from codegenie.gateway.conversation import read_turns
 from tests.gateway.support import (
     ANTHROPIC_KEY,
     COST,
+    MODEL,
     OPENAI_KEY,
     Raw,
     agent,
