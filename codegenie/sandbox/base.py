@@ -27,7 +27,7 @@ class ImageSpec:
     name: str  # an image's name, or the Dockerfile's path in `context`
     context: Tree | None = field(default=None, compare=False, repr=False)
     context_digest: str | None = None
-    agent: str | None = None  # the ready agent whose layer is added: see agent_layers.py
+    agent: str | None = None  # the ready agent whose layer is added to the image
 
 
 DEFAULT_IMAGE = ImageSpec("codegenie-sandbox")

@@ -7,8 +7,9 @@ Dockerfiles, so that an edit there makes no result stale: core/versions.py stand
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from pathlib import Path
 
 from codegenie.core.digests import value_digest
 from codegenie.core.tree import Entry, Tree, scan, tree_digest
@@ -16,7 +17,7 @@ from codegenie.sandbox.assets import PACKAGE, SHIPPED
 from codegenie.sandbox.base import ImageSpec
 
 PREFIX = "codegenie-"
-_INTERNAL_ROLES = {"carrier", "wrapped", "foreign"}  # steps on the way to a user's image
+_INTERNAL_ROLES = {"carrier", "wrapped", "foreign", "agent", "equipped"}  # steps on the way to a user's image
 _COPIED_SOURCE = re.compile(r"^COPY (images/\S+|codegenie) ", re.MULTILINE)
 _CORE_IMPORT = re.compile(r"^ *from codegenie\.core\.(\w+) import ", re.MULTILINE)
 
@@ -110,18 +111,31 @@ def shipped(role: str, parents: Mapping[str, Recipe | Given]) -> Recipe:
     for source in _COPIED_SOURCE.findall(entry.read().decode()):
         context |= _files_of(source)
     carried = role in ("wrapped", "foreign")
-    return Recipe(role, dockerfile, context, parents, _pins(role), ours=True, carried=carried)
+    pins = _pins_in(SHIPPED / "images" / f"{role}.pins")
+    return Recipe(role, dockerfile, context, parents, pins, ours=True, carried=carried)
+
+
+def with_agent(name: str, image: Recipe, default_image: Recipe) -> Recipe:
+    """Add a ready agent's layer to an image. The agent is installed once, whatever images it is added to."""
+    installed = replace(shipped("agent", {"BASE": default_image}), pins=agent_pins(name))
+    equipped = shipped("equipped", {"BASE": image, "AGENT": installed})
+    return replace(equipped, carried=image.carried)
+
+
+def agent_pins(name: str) -> tuple[str, ...]:
+    """Return the pins of the wheels that make up a ready agent."""
+    return _pins_in(SHIPPED / "images" / "agents" / f"{name}.pins")
 
 
 def _instructions(dockerfile: Entry) -> list[str]:
     return _without_comments(dockerfile.read().decode())
 
 
-def _pins(role: str) -> tuple[str, ...]:
-    pin_file = SHIPPED / "images" / f"{role}.pins"
+def _pins_in(pin_file: Path) -> tuple[str, ...]:
     if not pin_file.exists():
         return ()
-    return tuple(_without_comments(pin_file.read_text()))
+    whole_lines = pin_file.read_text().replace("\\\n", "")
+    return tuple(_without_comments(whole_lines))
 
 
 def _without_comments(text: str) -> list[str]:
