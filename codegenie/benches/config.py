@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from codegenie.benches.validation import validate
 from codegenie.core.case import Check, Command, Limits, RelativePath, SharedKeys, WheelPin
@@ -21,11 +21,13 @@ _MISNAMED_CONFIGS = ("bench.toml", "bench.toml.txt")  # in any letter case
 _MAX_FILE_IN_MEMORY = 2**20
 _MAX_FOLDER_IN_MEMORY = 16 * 2**20
 
+ModelName = Annotated[VariableValue, Field(min_length=1)]
+
 
 class GatewayConfig(Model):
     """The models that a SUT or a rubric asks to call. Only the operator chooses where the requests go."""
 
-    models: tuple[Annotated[str, Field(min_length=1)], ...] = Field(min_length=1)
+    models: tuple[ModelName, ...] = ()  # A SUT that lists none leaves the choice to --model.
 
 
 class _Config(Model):
@@ -65,12 +67,25 @@ class BenchConfig(SharedKeys, _Config):
     limits: Limits = Field(default_factory=Limits)
     checks: tuple[Check, ...] = ()
 
+    @field_validator("gateway")
+    @classmethod
+    def _names_its_models(cls, gateway: GatewayConfig | None) -> GatewayConfig | None:
+        if gateway and not gateway.models:
+            raise ValueError("list the models that the rubric calls, as models = [...]")
+        return gateway
+
 
 class SutConfig(_Config):
     """sut.toml says how to start a SUT."""
 
     command: Command
     env: dict[VariableName, VariableValue] = Field(default_factory=dict)
+
+    def model_env(self) -> dict[str, str]:
+        """Return the variable that tells the SUT which model to call: the first one that it may."""
+        if not self.gateway or not self.gateway.models:
+            return {}
+        return {"SUT_MODEL": self.gateway.models[0]}
 
 
 def read_bench_config(bench: Path) -> BenchConfig:

@@ -13,7 +13,7 @@ from codegenie.benches import declarations, signing
 from codegenie.benches.bench import BenchReading, Fault, read_bench, try_reading
 from codegenie.benches.cases import Case, id_faults
 from codegenie.benches.catalog import BUNDLED, find_bench
-from codegenie.benches.suts import BUILT_IN_SUTS, bundled_suts, load_sut, sut_folder
+from codegenie.benches.suts import bundled_suts, folder_of_sut, known_suts, load_sut
 from codegenie.benches.validation import did_you_mean
 from codegenie.core.environment import SOLVE_SCRIPT
 from codegenie.core.errors import BenchInvalid, BenchNotFound
@@ -247,8 +247,8 @@ def unused_fixes(cases: Sequence[Case]) -> Iterator[LintFinding]:
 def unknown_default_sut(reading: BenchReading) -> Iterator[LintFinding]:
     """The `default_sut` of bench.toml is something that `--sut` would take."""
     name = reading.default_sut
-    known = [*bundled_suts(reading.folder), *BUILT_IN_SUTS]
-    if name is None or name in known or (sut_folder(name) / "sut.toml").exists():
+    known = known_suts(reading.folder)
+    if name is None or name in known or folder_of_sut(reading.folder, name):
         return
     problem = f"The default_sut {name!r} does not exist{did_you_mean(name, known)}."
     remedy = f"Choose one of {', '.join(known)}."

@@ -103,7 +103,7 @@ class Recording(GatewayOptions, Containers):
             return record
         from codegenie.report import terminal
 
-        with terminal.progress(plan.sut.ref.name, len(plan.cases)) as advance:
+        with terminal.progress(plan.sut.ref.label, len(plan.cases)) as advance:
             record = self.record(runner, plan, advance)
         terminal.print_run(record, self.out)
         return record

@@ -9,7 +9,7 @@ from typing import assert_never
 from codegenie.benches import signing
 from codegenie.benches.bench import BenchReading, Fault, try_reading
 from codegenie.benches.catalog import BUNDLED
-from codegenie.benches.suts import bundled_suts, sut_folder
+from codegenie.benches.suts import folder_of_sut
 from codegenie.cli.options import RUNS, Containers
 from codegenie.core.errors import BenchInvalid
 from codegenie.core.files import read_toml
@@ -38,17 +38,21 @@ class Commands:
     out: Path
     pruned_before: int = 0  # the runs before this one have no answers left to regrade
 
-    def first_run(self, sut: str | None = None) -> str:
+    def first_run(self, sut: str | None = None, model: str | None = None) -> str:
         """The command that runs a SUT of which there is no record, by default the bench's default SUT."""
         words = ["run", "--task-class", self.bench.folder.name]
         if sut:
             words += ["--sut", sut]
+        if model:
+            words += ["--model", model]
         words += self._build_flags("container", sut or self.bench.default_sut)
         return self._after_signing(self._line(words))
 
     def rerun(self, record: BenchRunReport, *, isolation: Isolation | None = None, cache: bool = True) -> str:
         """The command that runs a record's SUT again as it ran then, but on every case."""
         words = ["run", "--task-class", record.task_class, record.sut.given_as, record.sut.reference]
+        if record.sut.model:
+            words += ["--model", record.sut.model]
         if not cache:
             words.append("--no-cache")
         sut_with_a_folder = None
@@ -100,7 +104,9 @@ class Commands:
         return []
 
     def _has_dockerfile(self, sut: str) -> bool:
-        folder = bundled_suts(self.bench.folder).get(sut) or sut_folder(sut)
+        folder = folder_of_sut(self.bench.folder, sut)
+        if folder is None:
+            return False
         settings = try_reading(partial(read_toml, folder / "sut.toml", BenchInvalid))
         return not isinstance(settings, Fault) and "dockerfile" in settings
 
@@ -117,8 +123,10 @@ def word_reason(reason: Reason, commands: Commands) -> str:
 def word_remedy(remedy: Remedy, commands: Commands) -> str:
     """A remedy as a sentence that tells the user what to do."""
     match remedy:
-        case remedies.FirstRun(sut):
+        case remedies.FirstRun(sut, None):
             return f"Make one in {commands.out}: `{commands.first_run(sut)}`"
+        case remedies.FirstRun(sut, model):
+            return f"Make one in {commands.out}, adding your --upstream: `{commands.first_run(sut, model)}`"
         case remedies.Rerun(record, purpose, isolation):
             line = commands.rerun(record, isolation=isolation, cache=purpose is not Purpose.EXECUTE_LIVE)
             return f"{_RERUN_ADVICE[purpose]}: `{line}`"

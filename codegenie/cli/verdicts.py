@@ -30,12 +30,17 @@ def verdict_for(
 
 
 def latest_verdict(
-    chain: Chain, bench_folder: Path, tiers: Tiers, target: str | None, sut_name: str | None
+    chain: Chain,
+    bench_folder: Path,
+    tiers: Tiers,
+    target: str | None,
+    sut_name: str | None,
+    model: str | None = None,
 ) -> PromotionVerdict:
     """The verdict on a SUT's latest run, or with no `sut_name`, on the bench's latest run."""
     bench = read_bench(bench_folder)
     history = History(chain, require(bench.task_class).name)
-    judgement = judge_latest(history, bench, tiers, target, sut_name)
+    judgement = judge_latest(history, bench, tiers, target, sut_name, model)
     return _worded(judgement, history, Commands(bench, chain.folder, chain.pruned_before))
 
 
@@ -70,6 +75,8 @@ def _worded(judgement: Judgement | Refusal, history: History, commands: Commands
         threshold_at_target=judgement.threshold,
         supported_tier=judgement.supported_tier,
         sut=judgement.sut,
+        sut_version=judgement.sut_version,
+        model=judgement.model,
         sequence=judgement.sequence,
         chain_head=chain_head,
         case_count=judgement.case_count,

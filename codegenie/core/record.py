@@ -84,6 +84,23 @@ class SutRef(Model):
     kind: SutKind
     given_as: Literal["--sut", "--sut-cmd", "--sut-patches"]
     reference: str
+    version: str | None = None  # of a ready agent
+    model: str | None = None  # the one that the operator chose with --model
+
+    @property
+    def label(self) -> str:
+        """The SUT as a reader sees it, such as `codex 0.169.0 with my-model`."""
+        return sut_label(self.name, self.version, self.model)
+
+
+def sut_label(name: str, version: str | None, model: str | None) -> str:
+    """Name a SUT with its version and its model, if it has them."""
+    label = name
+    if version:
+        label += f" {version}"
+    if model:
+        label += f" with {model}"
+    return label
 
 
 class Group(MergeCounts):

@@ -28,6 +28,8 @@ class PromotionVerdict(MergeCounts):
     requires_human_approval: Literal[True] = True
     supported_tier: str | None = None  # the highest that this evidence carries
     sut: str | None = None
+    sut_version: str | None = None  # of a ready agent
+    model: str | None = None  # the one that was chosen with --model
     sequence: int | None = None  # of the judged record
     chain_head: str | None = None  # of the whole chain, when it was judged
     case_count: int = 0

@@ -22,7 +22,7 @@ class Lapse:
 
 def lapses(record: BenchRunReport, staleness: Staleness) -> list[Lapse]:
     """Every lapse of a record. A source that only a missing engine hides is a warning, not an error."""
-    run = f"Run {record.sequence} ({record.sut.name})"
+    run = f"Run {record.sequence} ({record.sut.label})"
     found = []
     if staleness.changed:
         problem = f"{run} is stale: {staleness.what_changed()}."

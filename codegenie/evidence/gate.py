@@ -7,7 +7,7 @@ command line words when it turns a judgement into the public `PromotionVerdict`.
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from codegenie.core.record import BenchRunReport, CaseResult
+from codegenie.core.record import BenchRunReport, CaseResult, sut_label
 from codegenie.evidence import conditions
 from codegenie.evidence.conditions import Evidence
 from codegenie.evidence.executions import GradedExecution, pool
@@ -30,6 +30,8 @@ class Judgement:
     unmet: tuple[Reason, ...]
     demotion: Reason | None = None  # given when the evidence no longer upholds the current tier
     notes: tuple[Reason, ...] = ()  # worth knowing, but no condition
+    sut_version: str | None = None
+    model: str | None = None
     supported_tier: str | None = None  # the highest tier that this evidence carries
     sequence: int | None = None  # of the judged record
     lower_bound: float = 0.0
@@ -73,18 +75,23 @@ def judge(
     return _weigh(evidence, target)
 
 
-def judge_without_a_run(task_class: str, sut: str | None, tiers: Tiers, target: str) -> Judgement:
+def judge_without_a_run(
+    task_class: str, sut: str | None, tiers: Tiers, target: str, model: str | None = None
+) -> Judgement:
     """The judgement when the chain holds no run of the SUT, or with no `sut`, none of the bench."""
     subject = task_class
     if sut:
-        subject = f"{sut} on {task_class}"
+        subject = f"{sut_label(sut, None, model)} on {task_class}"
+    elif model:
+        subject = f"{task_class} with {model}"
     return Judgement(
         task_class=task_class,
         sut=sut,
+        model=model,
         current_tier=tiers.current.get(task_class),
         target_tier=target,
         threshold=tiers.thresholds.get(target),
-        unmet=(Reason(f"The chain holds no run of {subject}.", FirstRun(sut)),),
+        unmet=(Reason(f"The chain holds no run of {subject}.", FirstRun(sut, model)),),
     )
 
 
@@ -103,6 +110,8 @@ def _weigh(evidence: Evidence, target: str) -> Judgement:
     return Judgement(
         task_class=record.task_class,
         sut=record.sut.name,
+        sut_version=record.sut.version,
+        model=record.sut.model,
         current_tier=evidence.tiers.current.get(record.task_class),
         target_tier=target,
         threshold=evidence.tiers.thresholds.get(target),

@@ -22,12 +22,23 @@ class History:
         if verified:
             self.chain_head = verified[-1].head
 
-    def latest(self, *, sut_name: str | None = None, sut_digest: str | None = None) -> BenchRunReport | None:
-        """The latest run, among those with that SUT name or digest if one is given."""
+    def latest(self, *, sut_digest: str | None = None) -> BenchRunReport | None:
+        """The latest run, among those with that SUT digest if one is given."""
         for link in reversed(self._runs):
-            if sut_name in (None, link.sut_name) and sut_digest in (None, link.sut_digest):
+            if sut_digest in (None, link.sut_digest):
                 return self._chain.open(link)
         return None
+
+    def latest_with(self, model: str | None, sut_name: str | None) -> BenchRunReport | None:
+        """The latest run that was given this --model, or that was given none, among those of a SUT's name."""
+        for link in reversed(self._runs):
+            if link.model == model and sut_name in (None, link.sut_name):
+                return self._chain.open(link)
+        return None
+
+    def models_of(self, sut_name: str) -> set[str | None]:
+        """Each --model that a SUT of this name ran with. None stands for a run without one."""
+        return {link.model for link in self._runs if link.sut_name == sut_name}
 
     def latest_of_a_real_sut(self) -> BenchRunReport | None:
         """The latest run of a SUT that ran here, which no oracle run may hide; else the latest run."""

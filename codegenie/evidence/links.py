@@ -19,7 +19,7 @@ from blake3 import blake3
 
 from codegenie.core.errors import ChainTamperDetected
 from codegenie.core.model import Model
-from codegenie.core.record import FORMAT_VERSION, BenchRunReport
+from codegenie.core.record import FORMAT_VERSION, BenchRunReport, sut_label
 from codegenie.evidence.keys import SigningKey, is_signature
 
 REMEDY = "Restore it from a copy that you trust. To start a new chain, give another --out."
@@ -50,11 +50,18 @@ class Link(NamedTuple):
     artifact_dir: str = ""
     journal_id: str | None = None
     artifacts_before: int = 0
+    sut_version: str | None = None
+    model: str | None = None
 
     @property
     def is_run(self) -> bool:
         """Whether this is the record of a run."""
         return self.record_of == "run"
+
+    @property
+    def sut_label(self) -> str:
+        """The SUT's name, with its version and its model."""
+        return sut_label(self.sut_name, self.sut_version, self.model)
 
 
 def seal(
@@ -143,6 +150,8 @@ def _link(name: str, record: dict[str, Any]) -> Link:
     return link._replace(
         task_class=record["task_class"],
         sut_name=record["sut"]["name"],
+        sut_version=record["sut"].get("version"),
+        model=record["sut"].get("model"),
         sut_digest=record["sut_digest"],
         artifact_dir=str(record["artifact_dir"]),
         journal_id=record.get("journal_id"),

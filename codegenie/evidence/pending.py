@@ -58,7 +58,7 @@ def require_none_waiting(chain: Chain, record: BenchRunReport) -> None:
         run = _start_of(journal).run
         if (run.task_class, run.sut_digest) == (record.task_class, record.sut_digest):
             raise IncompleteReportForPromotion(
-                f"A killed run of {record.sut.name} is not yet in the chain, and its results count too:"
+                f"A killed run of {record.sut.label} is not yet in the chain, and its results count too:"
                 f" {journal.path}.",
                 _remedy(journal),
             )
@@ -85,7 +85,9 @@ def _chain_killed_run(chain: Chain, path: Path, key: SigningKey | None) -> None:
     _require_sound(chain, journal)
     record = chain_journal(chain, journal, key)
     if record:
-        message = f"A run of {record.sut.name} was killed. What it had finished is now run {record.sequence}."
+        message = (
+            f"A run of {record.sut.label} was killed. What it had finished is now run {record.sequence}."
+        )
         warn("run.recovered", message, sequence=record.sequence)
 
 

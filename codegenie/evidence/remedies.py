@@ -24,6 +24,7 @@ class FirstRun:
     """Run a SUT of which the chain has no record."""
 
     sut: str | None  # None means the bench's default SUT
+    model: str | None = None
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from codegenie.core.digests import value_digest
 
 _SUT_FILE = "sut/"
 _RUBRIC_FILE = "rubric/"
+_AGENT_VERSION = "agent_version"
 NO_ENVIRONMENT = value_digest({})  # what a regrade records of a case that has lost all its environment's keys
 
 
@@ -107,6 +108,7 @@ class SutSources:
     """The SUT's files, by path. Every SUT has a sut.toml here, which stands for its settings."""
 
     files: Mapping[str, str]
+    agent_version: str | None = None  # for a ready agent
 
     @property
     def digest(self) -> str:
@@ -115,12 +117,15 @@ class SutSources:
 
     def as_record(self) -> dict[str, str]:
         """The SUT's share of a record's `sources`."""
-        return _with_prefix(_SUT_FILE, self.files)
+        recorded = _with_prefix(_SUT_FILE, self.files)
+        if self.agent_version is not None:
+            recorded[_AGENT_VERSION] = self.agent_version
+        return recorded
 
     @classmethod
     def from_record(cls, recorded: Mapping[str, str]) -> Self:
         """Pick the SUT's sources out of a record's."""
-        return cls(_under_prefix(_SUT_FILE, recorded))
+        return cls(_under_prefix(_SUT_FILE, recorded), recorded.get(_AGENT_VERSION))
 
 
 @dataclass(frozen=True)

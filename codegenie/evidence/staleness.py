@@ -162,6 +162,8 @@ def _run_differences(recorded: RunSources, today: RunSources) -> Iterator[Differ
 
 
 def _sut_differences(then: SutSources, now: SutSources) -> Iterator[Difference]:
+    if then.agent_version != now.agent_version:
+        yield _difference("the agent's version", then.agent_version, now.agent_version)
     for path in _differing(then.files, now.files):
         yield _difference(f"the SUT's file {path}", then.files.get(path), now.files.get(path))
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from codegenie.benches.catalog import BUNDLED
-from codegenie.benches.suts import Sut, load_sut
+from codegenie.benches.suts import Sut, load_sut, with_model
 from codegenie.benches.validation import did_you_mean
 from codegenie.core.errors import BenchInvalid, SutNotFound
 from codegenie.pairs.catalog import catalogs_in
@@ -66,7 +66,7 @@ def _load_detector(name: str, known: dict[str, Path], hidden: list[Path]) -> Sut
                 f"The detector's folder {folder} contains {path}, so the detector would see the labels.",
                 "Move sut.toml and the detector's files into a folder of their own.",
             )
-    return load_sut(folder, name)
+    return with_model(load_sut(folder, name), None)
 
 
 def _with_distinct_names(suts: list[Sut]) -> list[Sut]:

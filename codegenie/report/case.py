@@ -31,7 +31,7 @@ def print_case(chain: Chain, record: BenchRunReport, case: CaseResult) -> None:
     """Print a case on a terminal. What a SUT wrote is indented, so that it cannot pose as our own lines."""
     screen = console()
     screen.print(plain(case.case_id, "bold"), result_cell(case), f"{case.score:.2f}")
-    screen.print(plain(f"Run {record.sequence}: {record.sut.name} on {record.task_class}"))
+    screen.print(plain(f"Run {record.sequence}: {record.sut.label} on {record.task_class}"))
     labels = [case.group, case.curation_class, case.difficulty, case.disposition]
     screen.print(plain(", ".join(label for label in labels if label)))
     for attempt in case.attempts:

@@ -132,7 +132,7 @@ def print_comparison(comparison: Comparison) -> None:
 
     screen = console()
     for side, run in (("A", comparison.a), ("B", comparison.b)):
-        screen.print(plain(f"{side}: run {run.sequence}, {run.sut.name} on {run.task_class}", "bold"))
+        screen.print(plain(f"{side}: run {run.sequence}, {run.sut.label} on {run.task_class}", "bold"))
     for rows in (_changes_table(comparison), _merges_table(comparison), _groups_table(comparison)):
         if rows.rows:
             screen.print("", rows)

@@ -80,6 +80,10 @@ def _totals(record: BenchRunReport) -> dict[str, str]:
 def _add_properties(suite: Element, record: BenchRunReport) -> None:
     properties = _add_element(suite, "properties")
     _add_element(properties, "property", name="sut", value=record.sut.name)
+    if record.sut.version:
+        _add_element(properties, "property", name="sut_version", value=record.sut.version)
+    if record.sut.model:
+        _add_element(properties, "property", name="model", value=record.sut.model)
     for name in _RECORD_PROPERTIES:
         value = getattr(record, name)
         if isinstance(value, bool):

@@ -29,7 +29,7 @@ _ACTIVE_CHARACTER = re.compile(
 def render_markdown(record: BenchRunReport, verdict: PromotionVerdict | str | None = None) -> str:
     """Return the summary. In place of a verdict, `verdict` may be a sentence that says why there is none."""
     blocks = [
-        f"## {_escape(record.sut.name)} on {_escape(record.task_class)}",
+        f"## {_escape(record.sut.label)} on {_escape(record.task_class)}",
         *_verdict_blocks(verdict),
         _summary_list(record),
         *_case_blocks(record),

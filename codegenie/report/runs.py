@@ -52,7 +52,7 @@ def print_runs(records: Iterable[BenchRunReport], only_bench: str | None) -> Non
         column.no_wrap = column.header not in ("SUT", "notes")
 
     for record in records:
-        sut = record.sut.name
+        sut = record.sut.label
         if not only_bench:
             sut += f" on {record.task_class}"
         notes = plain(_notes(record))

@@ -86,7 +86,7 @@ def progress(title: str, total: int) -> Iterator[Callable[[CaseResult], None]]:
 def print_run(record: BenchRunReport, out: Path, *, pruned: bool = False) -> None:
     """Print the run's cases, its figures, and where its evidence is."""
     screen = console()
-    screen.print(plain(f"{record.sut.name} on {record.task_class}", "bold"), "")
+    screen.print(plain(f"{record.sut.label} on {record.task_class}", "bold"), "")
     screen.print(_cases_table(record))
     if len(record.per_case) > 1:
         screen.print("", _groups_table(record))

@@ -36,7 +36,7 @@ class Point:
 
 @dataclass(frozen=True)
 class Trend:
-    """The chart. `legend` maps a SUT's name to its series, and `total` also counts the runs not shown."""
+    """The chart. `legend` maps a SUT's label to its series, and `total` also counts the runs not shown."""
 
     points: list[Point]
     legend: dict[str, str]
@@ -60,7 +60,7 @@ def trend_around(chain: Chain, record: BenchRunReport) -> Trend:
     links = [link for link in chain.verify() if link.task_class == record.task_class]
     own_link = next(link for link in links if link.head == record.chain_head)
     shown = links[_window(links.index(own_link), len(links))]
-    legend = _legend(record.sut.name, [link.sut_name for link in shown])
+    legend = _legend(record.sut.label, [link.sut_label for link in shown])
 
     # Axis labels are counted from the record's own point, so that it always has one.
     own_position = shown.index(own_link)
@@ -71,8 +71,8 @@ def trend_around(chain: Chain, record: BenchRunReport) -> Trend:
         point = Point(
             x=round(100 * (position + 0.5) / len(shown), 2),
             sequence=link.sequence,
-            sut=link.sut_name,
-            series=legend.get(link.sut_name, "other"),
+            sut=link.sut_label,
+            series=legend.get(link.sut_label, "other"),
             mean=run.mean_score,
             bound=descriptions.smaller_bound(run),
             caveats=descriptions.caveats(run),

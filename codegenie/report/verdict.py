@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from codegenie.benches.lint import LintFinding
+from codegenie.core.record import sut_label
 from codegenie.core.verdict import PromotionVerdict
 from codegenie.evidence.lists import listed
 from codegenie.report import descriptions
@@ -28,7 +29,8 @@ def headline(verdict: PromotionVerdict) -> str:
     """Say the verdict in one sentence."""
     subject = verdict.task_class
     if verdict.sut:
-        subject = f"{verdict.sut} on {verdict.task_class}"
+        sut = sut_label(verdict.sut, verdict.sut_version, verdict.model)
+        subject = f"{sut} on {verdict.task_class}"
     if verdict.evidence_sufficient:
         return f"The evidence for {subject} is sufficient for {verdict.target_tier}."
     return f"The evidence for {subject} is insufficient for {verdict.target_tier}."

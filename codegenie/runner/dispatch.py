@@ -138,6 +138,5 @@ def _images_and_wheels(plan: Plan, attempts: Sequence[AttemptRunner]) -> dict[Im
             needs.setdefault(DEFAULT_IMAGE, set())
         sut = sut_for(plan.sut, case)
         if sut.config:
-            sut_image = sut.image or case.sut_image
-            needs.setdefault(sut_image, set()).update(case.spec.wheels, sut.config.wheels)
+            needs.setdefault(sut.image_for(case), set()).update(case.spec.wheels, sut.config.wheels)
     return needs

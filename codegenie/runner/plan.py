@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 from codegenie.benches.bench import Bench
 from codegenie.benches.cases import Case
 from codegenie.benches.suts import Sut
 from codegenie.core.case import Limits
 from codegenie.core.digests import value_digest
-from codegenie.core.record import Attempt, BenchRunReport
+from codegenie.core.record import Attempt, BenchRunReport, SutRef
 from codegenie.evidence.chain import Chain
 from codegenie.evidence.sources import CaseSources, RunSources, task_digest
 from codegenie.gateway.settings import Gateway, Role
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from codegenie.gateway.access import Access
 
 DEFAULT_TIMEOUT_S = 600.0
+_MAX_NAME_IN_CASSETTES = 200  # A file's name has 255 bytes, and the repeat and the role follow.
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,7 @@ def with_gateway(plan: Plan, settings: Gateway) -> Plan:
     from codegenie.gateway.access import plan_access
 
     tasks = [(case.job.case, task_digest(plan.sources.sut, case.sources.task)) for case in plan.cases]
-    access = plan_access(settings, models, plan.bench, plan.sut.ref.name, tasks, plan.repeats)
+    access = plan_access(settings, models, plan.bench, _name_in_cassettes(plan.sut.ref), tasks, plan.repeats)
     rubric_digest = plan.sources.rubric.digest
     planned = []
     for case in plan.cases:
@@ -147,6 +149,15 @@ def with_gateway(plan: Plan, settings: Gateway) -> Plan:
         rubric_key = _with_replies(rubric_digest, access.key("rubric", case_id, plan.repeats))
         planned.append(plan_case(case.job, case.sources, solve_key, rubric_key))
     return replace(plan, cases=tuple(planned), access=access)
+
+
+def _name_in_cassettes(sut: SutRef) -> str:
+    """The start of the names of a SUT's cassettes. Each model and each version has cassettes of its own."""
+    parts = [part for part in (sut.name, sut.version, sut.model) if part]
+    name = "--".join(parts)
+    if sut.model and len(quote(name, safe="")) > _MAX_NAME_IN_CASSETTES:
+        return f"{sut.name}--{value_digest(parts)[-16:]}"
+    return name
 
 
 def _with_replies(key: str, origin_of_replies: object) -> str:

@@ -79,6 +79,7 @@ class Runner:
         task_class: str,
         *,
         sut: StrPath | None = None,
+        model: str | None = None,
         bench_root: StrPath | None = None,
         cases: Sequence[str] = (),
         repeats: int = 1,
@@ -86,7 +87,7 @@ class Runner:
         """Load and check the bench, the SUT and the engine. Starts no container."""
         bench = load_bench(find_bench(task_class, _as_path(bench_root)))
         sut_name = None if sut is None else os.fspath(sut)
-        return self.plan_for(bench, find_sut(bench, sut_name), cases, repeats)
+        return self.plan_for(bench, find_sut(bench, sut_name, model), cases, repeats)
 
     def plan_for(
         self, bench: Bench, sut: Sut, cases: Sequence[str] = (), repeats: int = 1, caps: Caps | None = None

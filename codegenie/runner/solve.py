@@ -46,7 +46,7 @@ def solve_job(sut: Sut, config: SutConfig, case: Case, limits: Limits) -> SolveJ
     return SolveJob(
         config=config,
         files=sut.files,
-        image=sut.image or case.sut_image,
+        image=sut.image_for(case),
         input=case.input,
         instruction=case.spec.instruction,
         wheels=case.spec.wheels + config.wheels,

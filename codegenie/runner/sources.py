@@ -57,13 +57,18 @@ _ALWAYS_HASHED = {
 
 
 def sut_sources(sut: Sut) -> SutSources:
-    """Hash the SUT's files. Its sut.toml counts as what it says, so a comment there changes nothing."""
+    """Hash the SUT's files. Its sut.toml counts as what it says, so a comment there changes nothing.
+
+    The model that `--model` chose is among those settings.
+    """
     files = file_digests(sut.files)
     if sut.config:
         files["sut.toml"] = value_digest(sut.config.model_dump())
     else:
         files["sut.toml"] = value_digest(sut.ref.kind)
-    return SutSources(files)
+    if sut.ref.version is None:
+        return SutSources(files)
+    return SutSources(files, agent_version=value_digest(sut.ref.version))
 
 
 def rubric_sources(rubric: BenchRubric, identify: IdentifyImage) -> RubricSources:
@@ -85,8 +90,7 @@ def case_sources(case: Case, sut: Sut, identify: IdentifyImage) -> CaseSources:
     task = task_sources(case, identify)
     on_this_case = sut_for(sut, case)
     if sut.config:
-        image = sut.image or case.sut_image
-        task = replace(task, sut_image=identify(image))
+        task = replace(task, sut_image=identify(sut.image_for(case)))
     elif on_this_case.config:
         script = tree_digest(on_this_case.files)
         task = replace(task, sut_image=identify(case.sut_image), prepared_answer=script)

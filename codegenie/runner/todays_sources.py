@@ -65,7 +65,7 @@ def _find_sut_again(ref: SutRef, bench: BenchReading) -> Sut:
     if ref.given_as == "--sut-cmd":
         return command_sut(ref.reference)
     try:
-        return find_sut(bench, ref.reference)
+        return find_sut(bench, ref.reference, ref.model)
     except SutNotFound as cause:
         raise SutNotFound(
             f"The SUT is no longer at {ref.reference!r}.", "Restore it, or run it from where it is now."
@@ -74,7 +74,7 @@ def _find_sut_again(ref: SutRef, bench: BenchReading) -> Sut:
 
 def _sut_today(recorded: SutSources, sut: Sut | Fault) -> SutSources:
     if isinstance(sut, Fault):
-        return SutSources(dict.fromkeys(recorded.files, _unreadable(sut)))
+        return SutSources.from_record(dict.fromkeys(recorded.as_record(), _unreadable(sut)))
     return sut_sources(sut)
 
 

@@ -29,8 +29,14 @@ class SutSelection:
     sut: Annotated[
         str | None,
         Option(
-            metavar="NAME|DIR", help="One of the bench's SUTs, noop, oracle, or a folder with a sut.toml."
+            metavar="NAME|DIR",
+            help="A ready agent (aider, claude-code, codex, mini-swe-agent), one of the bench's SUTs, noop,"
+            " oracle, or a folder with a sut.toml.",
         ),
+    ] = None
+    model: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The one model that a ready agent or a SUT with [gateway] calls."),
     ] = None
     sut_cmd: Annotated[str | None, Option(metavar="COMMAND", help="A shell command as the SUT.")] = None
     sut_patches: Annotated[
@@ -41,17 +47,18 @@ class SutSelection:
 
     def find(self, bench: "Bench") -> "Sut":
         """Return the SUT that the options mean."""
-        from codegenie.benches.suts import command_sut, find_sut
+        from codegenie.benches.suts import command_sut, find_sut, with_model
 
         if sum(given is not None for given in (self.sut, self.sut_cmd, self.sut_patches)) > 1:
             raise CodegenieError("A run has one SUT.", "Give only one of --sut, --sut-cmd and --sut-patches.")
         if self.sut_patches is not None:
             from codegenie.benches.patches import patches_sut
 
-            return patches_sut(bench, self.sut_patches, bench.select(self.cases or ()))
+            patches = patches_sut(bench, self.sut_patches, bench.select(self.cases or ()))
+            return with_model(patches, self.model)
         if self.sut_cmd is not None:
-            return command_sut(self.sut_cmd)
-        return find_sut(bench, self.sut)
+            return with_model(command_sut(self.sut_cmd), self.model)
+        return find_sut(bench, self.sut, self.model)
 
 
 @command(app)

@@ -21,12 +21,16 @@ def promote_verdict(
     sut: Annotated[
         str | None, Option(metavar="NAME|DIR", help="Whose evidence to judge. [default: the latest run's]")
     ] = None,
+    model: Annotated[
+        str | None, Option(metavar="NAME", help="Judge the runs that were made with this --model.")
+    ] = None,
     out: Out = RUNS,
 ) -> None:
     """Advise whether a SUT's evidence is sufficient for a tier."""
     from codegenie.cli.verdicts import latest_verdict
 
-    verdict = latest_verdict(open_chain(out), selection.folder(), gate.policy, gate.target_tier, sut)
+    chain = open_chain(out)
+    verdict = latest_verdict(chain, selection.folder(), gate.policy, gate.target_tier, sut, model)
     announce(verdict, out, output)
     if not verdict.evidence_sufficient:
         raise Exit(Code.BAR_NOT_MET)
