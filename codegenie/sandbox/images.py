@@ -5,7 +5,7 @@ import posixpath
 import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -137,6 +137,9 @@ class Images:
         return Target(python, machine, int(glibc_minor))
 
     def _resolve(self, spec: ImageSpec) -> Recipe:
+        if spec.agent:
+            without_agent = self.recipe(replace(spec, agent=None))
+            return recipes.with_agent(spec.agent, without_agent, self.recipe(DEFAULT_IMAGE))
         if spec == DEFAULT_IMAGE:
             return recipes.shipped("sandbox", {"BASE": self.base})
         on_default = {"BASE": self.recipe(DEFAULT_IMAGE)}

@@ -59,6 +59,11 @@ class SubprocessSandbox(Sandbox):
         )
 
     def identify(self, image: ImageSpec) -> str:
+        if image.agent:
+            raise CodegenieError(
+                f"--isolation subprocess would let {image.agent} run a model's commands on this machine.",
+                "Run a ready agent in containers.",
+            )
         if image not in (DEFAULT_IMAGE, RUBRIC_IMAGE):
             raise CodegenieError(
                 f"--isolation subprocess cannot provide the image {image.name}.",

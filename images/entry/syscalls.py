@@ -17,7 +17,7 @@ _CLONE_NEWUSER = 0x10000000
 _X32_BIT = 0x40000000  # x32 programs add this to the numbers of x86_64
 _CLONE3 = 435  # on every architecture
 
-# The numbers of the calls, by the kernel's code for each architecture. Both machines also run 32-bit programs.
+# The numbers of the calls, by the code of each architecture. Both machines also run 32-bit programs.
 _MACHINES = ("x86_64", "aarch64")
 _NUMBERS = {
     0xC000003E: {"clone": 56, "unshare": 272, "keyctl": 250, "syslog": 103},  # x86_64
