@@ -12,10 +12,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.timing import Ratio, timed
-from codegenie.authoring.pins import read_pins
 from codegenie.benches.bench import load_bench
 from codegenie.benches.cases import Case
 from codegenie.benches.drafts import BenchDraft, CaseDraft, tree_of
+from codegenie.benches.requirements import read_pins
 from codegenie.benches.writer import write_bench
 from codegenie.core.case import Limits, TestsCheck
 from codegenie.core.tree import Entry, below

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from codegenie.authoring.command import PYTHON_RUNNERS, Suite
 from codegenie.authoring.message import instruction_from, slug_from
-from codegenie.authoring.pins import read_pins
 from codegenie.authoring.python_setup import python_setup, without_the_project
 from codegenie.authoring.repository import Commit, last_release, read_commit, repository_name, require_room
 from codegenie.authoring.scaffold import free_case_id
@@ -18,6 +17,7 @@ from codegenie.benches.bench import read_bench, require
 from codegenie.benches.cases import Case, case_spec, load_case
 from codegenie.benches.config import BenchConfig
 from codegenie.benches.drafts import CaseDraft
+from codegenie.benches.requirements import read_pins
 from codegenie.benches.validation import validate
 from codegenie.benches.writer import add_cases
 from codegenie.core.case import Runner as TestRunner

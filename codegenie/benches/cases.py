@@ -1,11 +1,13 @@
 """Loading the cases of a bench, each from its own folder."""
 
+import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from codegenie.benches import parts
+from codegenie.benches.requirements import with_requirements
 from codegenie.benches.validation import validate
 from codegenie.core.case import BenchCase
 from codegenie.core.digests import case_digest
@@ -83,7 +85,12 @@ def load_case(folder: Path) -> Case:
         raise BenchCaseLoadError(f"{folder} is a symlink.", "Replace it with the folder itself.")
     fields = read_toml(folder / "case.toml", BenchCaseLoadError)
     spec = case_spec(folder, fields, folder / "case.toml", BenchCaseLoadError)
+    spec = with_requirements(spec, folder / "case.toml", BenchCaseLoadError)
     files = scan(folder, BenchCaseLoadError)
+    if spec.requirements and posixpath.normpath(spec.requirements) not in files:
+        raise BenchCaseLoadError(
+            f"{folder / spec.requirements} would not be signed with the case.", "Put it beside case.toml."
+        )
     case = Case.of(spec, folder, case_digest(folder, files, fields), files)
     parts.require_valid(case.hidden_parts, folder)
     return case

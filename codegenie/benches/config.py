@@ -6,8 +6,9 @@ from typing import Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from codegenie.benches.requirements import with_requirements
 from codegenie.benches.validation import validate
-from codegenie.core.case import Check, Command, Limits, RelativePath, SharedKeys, WheelPin
+from codegenie.core.case import Check, Command, Limits, RelativePath, SharedKeys, WheelKeys
 from codegenie.core.environment import VariableName, VariableValue
 from codegenie.core.errors import BenchInvalid
 from codegenie.core.files import read_toml
@@ -30,12 +31,11 @@ class GatewayConfig(Model):
     models: tuple[ModelName, ...] = ()  # A SUT that lists none leaves the choice to --model.
 
 
-class _Config(Model):
+class _Config(WheelKeys):
     """The keys that bench.toml and sut.toml share."""
 
     image: str | None = Field(default=None, min_length=1)
     dockerfile: RelativePath | None = None
-    wheels: tuple[WheelPin, ...] = ()
     gateway: GatewayConfig | None = None
 
     @model_validator(mode="after")
@@ -92,7 +92,8 @@ def read_bench_config(bench: Path) -> BenchConfig:
     """Read bench.toml. A bench without one gets the defaults."""
     path = bench / "bench.toml"
     if path.exists():
-        return validate(BenchConfig, read_toml(path, BenchInvalid), path, BenchInvalid)
+        config = validate(BenchConfig, read_toml(path, BenchInvalid), path, BenchInvalid)
+        return with_requirements(config, path, BenchInvalid)
     for other in bench.glob("*"):
         # To ignore such a file would drop the checks that it holds, in silence.
         if other.name.lower() in _MISNAMED_CONFIGS:

@@ -8,6 +8,7 @@ from codegenie.benches.agents import READY_AGENTS
 from codegenie.benches.bench import Bench, BenchReading
 from codegenie.benches.cases import Case
 from codegenie.benches.config import GatewayConfig, SutConfig, snapshot
+from codegenie.benches.requirements import with_requirements
 from codegenie.benches.validation import did_you_mean, validate
 from codegenie.core.errors import BenchInvalid, CodegenieError, SutNotFound
 from codegenie.core.files import read_toml
@@ -173,6 +174,7 @@ def load_sut(folder: Path, reference: str) -> Sut:
     """Load the SUT in a folder. `reference` is what the user gave to name it."""
     path = folder / "sut.toml"
     config = validate(SutConfig, read_toml(path, BenchInvalid), path, BenchInvalid)
+    config = with_requirements(config, path, BenchInvalid)
     files = snapshot(folder)
     ref = SutRef(name=_name_of(folder), kind="command", given_as="--sut", reference=printable(reference))
     return Sut(ref, config, files, config.image_spec(path, files))

@@ -1,7 +1,6 @@
 """What a case.toml holds."""
 
 import posixpath
-import re
 from collections import Counter
 from datetime import date, datetime
 from pathlib import Path
@@ -11,14 +10,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from codegenie.core.environment import DEFAULT_WORKDIR, Variables, Workdir
 from codegenie.core.model import AnyCase, Digest, Model
-
-WHEEL_PIN = re.compile(r"([A-Za-z0-9][\w.-]*)==([\w.!+]+)((?:\s+--hash=sha256:[0-9a-fA-F]{64})+)", re.ASCII)
-
-
-def _normal_pin(text: str) -> str:
-    if not WHEEL_PIN.fullmatch(text.strip()):
-        raise ValueError("write a wheel as 'name==version --hash=sha256:<64 hex>'")
-    return " ".join(text.split())
+from codegenie.core.pins import WHEEL_PIN as WHEEL_PIN
+from codegenie.core.pins import normal_pin
 
 
 def _runnable_command(value: object) -> object:
@@ -59,7 +52,7 @@ def _workspace_path(path: str) -> str:
 
 
 Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=128)]
-WheelPin = Annotated[str, AfterValidator(_normal_pin)]
+WheelPin = Annotated[str, AfterValidator(normal_pin)]
 Command = Annotated[str | tuple[str, ...], BeforeValidator(_runnable_command)]
 Day = Annotated[date, BeforeValidator(_calendar_day)]
 RelativePath = Annotated[str, AfterValidator(_relative_path)]
@@ -174,7 +167,22 @@ class SharedKeys(EnvironmentKeys):
     scope: tuple[RelativePath, ...] = ()
 
 
-class BenchCase(SharedKeys):
+class WheelKeys(Model):
+    """The keys by which case.toml, bench.toml and sut.toml pin wheels."""
+
+    wheels: tuple[WheelPin, ...] = ()
+    # Loading adds this file's pins to `wheels`, and they stand for it in digests and in what a rubric gets.
+    requirements: RelativePath | None = Field(default=None, exclude=True)
+
+    @field_validator("wheels", mode="before")
+    @classmethod
+    def _is_a_list(cls, wheels: object) -> object:
+        if isinstance(wheels, str):
+            raise ValueError('write a list of pins, or name a file of them with requirements = "FILE"')
+        return wheels
+
+
+class BenchCase(WheelKeys, SharedKeys):
     """One task for a SUT: the fields of case.toml, and where its two folders are."""
 
     case_id: Name
@@ -193,7 +201,6 @@ class BenchCase(SharedKeys):
     cassette_path: RelativePath | None = None
     cassette_canary_pin: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$"), AnyCase] | None = None
     image: str | None = Field(default=None, min_length=1)
-    wheels: tuple[WheelPin, ...] = ()
     solution_removes: tuple[RelativePath, ...] = ()
     limits: Limits = Field(default_factory=Limits)
     checks: tuple[Check, ...] = ()

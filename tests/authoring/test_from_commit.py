@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codegenie.authoring.pins import read_pins
 from codegenie.authoring.trial import SortedTests, sort_tests
 from codegenie.benches.bench import load_bench
+from codegenie.benches.requirements import read_pins
 from codegenie.benches.toml_text import as_toml
 from codegenie.core.tree import Entry, scan
 from codegenie.eval.errors import CodegenieError
@@ -219,7 +219,7 @@ def test_requirements_as_tools_write_them(tmp_path):
         f"\ufeff# made\na[x]==1.0 ; os_name == 'posix' \\\n    {one} \\\n    {two}\n    # via b\n\nb==2 {two}"
     )
     path.write_text(text, newline="\r\n")
-    assert read_pins(path) == [f"a==1.0 {one} {two}", f"b==2 {two}"]
+    assert read_pins(path) == [f"a==1.0 ; os_name == 'posix' {one} {two}", f"b==2 {two}"]
     path.write_text("freezegun\n")
     with pytest.raises(CodegenieError, match="--generate-hashes"):
         read_pins(path)
