@@ -7,6 +7,9 @@ from codegenie.core.tree import Tree
 from codegenie.sandbox.assets import SHIPPED
 
 _LAUNCHER = SHIPPED / "images" / "agents" / "launcher"
+_CARRIED = "/.codegenie/agent/python"  # see images/install_agent.py
+_PYTHON = (f"{_CARRIED}/lib/ld.so", "--library-path", f"{_CARRIED}/lib", f"{_CARRIED}/bin/python", "-Xutf8")
+_START = "import os, sys; sys.path.append(os.environ['SUT_DIR']); from launcher.main import main; main()"
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,8 @@ class ReadyAgent:
 
     name: str
     version: str
+    needs: str  # what an image must have
+    notes: str  # how the names start of the files that it may keep at the top of a workspace
 
     def files(self) -> Tree:
         """Return the SUT's files, which start the agent."""
@@ -22,13 +27,14 @@ class ReadyAgent:
 
     def config(self, model: str) -> SutConfig:
         """Return how to start the agent so that it calls this model, and no other."""
-        return SutConfig(command=("launcher", self.name, model), gateway=GatewayConfig(models=(model,)))
+        command = (*_PYTHON, "-I", "-S", "-c", _START, self.name, model)
+        return SutConfig(command=command, gateway=GatewayConfig(models=(model,)))
 
 
 _AGENTS = (
-    ReadyAgent("aider", "0.86.2"),
-    ReadyAgent("claude-code", "0.2.205"),
-    ReadyAgent("codex", "0.169.0"),
-    ReadyAgent("mini-swe-agent", "2.4.6"),
+    ReadyAgent("aider", "0.86.2", needs="sh, env and rm", notes=".aider"),
+    ReadyAgent("claude-code", "2.1.358", needs="bash and glibc 2.26 or later", notes=".claude"),
+    ReadyAgent("codex", "0.169.0", needs="sh", notes=".codex"),
+    ReadyAgent("mini-swe-agent", "2.4.6", needs="sh and env", notes=".mini-swe-agent"),
 )
 READY_AGENTS = {agent.name: agent for agent in _AGENTS}
