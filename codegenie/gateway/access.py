@@ -111,7 +111,7 @@ def _check_models(settings: Gateway, role: Role, models: tuple[str, ...]) -> Non
         if searches_the_web(model):
             raise CodegenieError(
                 f"{_CALLER[role]} asks for the model {model!r}, which by its name searches the web.",
-                f"Take it out of [gateway] models in {_CONFIG_FILE[role]}.",
+                f"Choose another model, with --model or under [gateway] in {_CONFIG_FILE[role]}.",
             )
 
 

@@ -14,6 +14,7 @@ from codegenie.core.store import Store
 from codegenie.core.tree import Entry, Tree
 from codegenie.grading.environment import environment_of
 from codegenie.grading.workspace import DROPPED
+from codegenie.runner import agents
 from codegenie.runner.visible_tests import usual_test_command
 from codegenie.sandbox.base import ImageSpec, Sandbox, room_for
 from codegenie.sandbox.box import Box, BoxLost
@@ -56,7 +57,19 @@ def solve_job(sut: Sut, config: SutConfig, case: Case, limits: Limits) -> SolveJ
 
 
 def solve(sandbox: Sandbox, store: Store, job: SolveJob, models: Handler | None = None) -> Execution:
-    """Run the SUT. Whatever it does, the result is an answer, whose files go to the store."""
+    """Run the SUT. Whatever it does, the result is an answer, whose files go to the store.
+
+    The exception is a ready agent that does not start, which is an error.
+    """
+    if job.image.agent is None or models is None:
+        return _execute(sandbox, store, job, models)
+    watch = agents.StartWatch(models)
+    execution = _execute(sandbox, store, job, watch.handle)
+    watch.require_start(job.image.agent, job.image, execution.answer)
+    return execution
+
+
+def _execute(sandbox: Sandbox, store: Store, job: SolveJob, models: Handler | None) -> Execution:
     wheels = sandbox.wheelhouse(job.wheels, job.image)
     answer = Answer(exit_code=None)
     wall_clock_ms = 0
@@ -65,6 +78,8 @@ def solve(sandbox: Sandbox, store: Store, job: SolveJob, models: Handler | None 
         env = _lay(box, job, wheels)
         try:
             with box.serving(models) as endpoint_env:
+                if job.image.agent:
+                    endpoint_env = agents.set_apart(endpoint_env)
                 ran = box.run(job.config.command, env | endpoint_env, job.limits.timeout_s or 0)
             wall_clock_ms = ran.elapsed_ms
             answer = Answer(ran.exit_code, stdout=ran.stdout, stderr=ran.stderr)
@@ -148,5 +163,7 @@ def _with_files(answer: Answer, box: Box, store: Store, job: SolveJob) -> Answer
     dropped = [*DROPPED, *(f"/{folder}" for folder in job.environment.tool_folders)]
     room = disk_bytes + room_for(job.input)
     workspace = box.collect(box.places.repo, store.keep, room, dropped, job.environment.keys.keep)
+    if job.image.agent:
+        workspace = agents.without_notes(job.image.agent, workspace, job.input, job.environment.keys.keep)
     out = box.collect(box.places.out, store.keep, disk_bytes, DROPPED)
     return replace(answer, workspace=workspace, out=out)

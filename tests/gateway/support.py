@@ -32,6 +32,15 @@ def failing(status, message="no", **headers):
 
 
 @dataclass
+class Call:
+    """A model's call of a tool."""
+
+    name: str
+    arguments: dict
+    id: str = "call_1"
+
+
+@dataclass
 class Seen:
     """A request as the upstream got it."""
 
@@ -41,18 +50,19 @@ class Seen:
 
     @property
     def api(self):
-        return next(api for api, path in PATHS.items() if self.path.endswith(path.removeprefix("/v1")))
+        return next(api for api, path in PATHS.items() if self.path.partition('?')[0].endswith(path.removeprefix("/v1")))
 
     @property
     def prompt(self):
         history = self.body.get("messages") or self.body["input"]
         return history if isinstance(history, str) else str(history[-1]["content"])
 
-    def say(self, text="", *, command=None, used=USED):
-        """A well-formed reply: some text, or a call of the tool `bash`."""
-        arguments = command and json.dumps({"command": command})
+    def say(self, text="", *, command=None, call=None, used=USED):
+        """A well-formed reply: some text, a Call, or a call of the tool `bash` with a command."""
+        if command:
+            call = Call("bash", {"command": command})
         whole, events = {"chat": _chat, "responses": _responses, "messages": _messages}[self.api](
-            self.body, text, arguments, used
+            self.body, text, call, used
         )
         if not self.body.get("stream"):
             return Raw(200, [json.dumps(whole).encode()])
@@ -69,15 +79,16 @@ def _halves(text):
     return text[: len(text) // 2], text[len(text) // 2 :]
 
 
-def _chat(body, text, arguments, used):
+def _chat(body, text, call, used):
+    arguments = call and json.dumps(call.arguments)
     usage = used and {"prompt_tokens": used[0], "completion_tokens": used[1], "total_tokens": sum(used)}
     top, reason = {"id": "c", "created": 1, "model": body["model"]}, "tool_calls" if arguments else "stop"
     message = {"role": "assistant", "content": text}
     deltas = [{"role": "assistant"}, *({"content": half} for half in _halves(text))]
     if arguments:
-        call = {"id": "call_1", "type": "function", "function": {"name": "bash", "arguments": arguments}}
-        message["tool_calls"] = [call]
-        deltas.append({"tool_calls": [call | {"index": 0, "function": {"name": "bash", "arguments": ""}}]})
+        made = {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}}
+        message["tool_calls"] = [made]
+        deltas.append({"tool_calls": [made | {"index": 0, "function": {"name": call.name, "arguments": ""}}]})
         deltas += [{"tool_calls": [{"index": 0, "function": {"arguments": h}}]} for h in _halves(arguments)]
     chunk = top | {"object": "chat.completion.chunk"}
     events = [chunk | {"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
@@ -88,15 +99,16 @@ def _chat(body, text, arguments, used):
     return top | {"object": "chat.completion", "choices": choices, "usage": usage}, events
 
 
-def _responses(body, text, arguments, used):
+def _responses(body, text, call, used):
+    arguments = call and json.dumps(call.arguments)
     part = {"type": "output_text", "text": text, "annotations": []}
     item = {"type": "message", "id": "m", "role": "assistant", "status": "completed", "content": [part]}
     if arguments:
         item = {
             "type": "function_call",
             "id": "f",
-            "call_id": "call_1",
-            "name": "bash",
+            "call_id": call.id,
+            "name": call.name,
             "arguments": arguments,
         }
     top = {"id": "r", "object": "response", "created_at": 1, "model": body["model"], "error": None}
@@ -108,18 +120,20 @@ def _responses(body, text, arguments, used):
         {"type": "response.output_item.added", "output_index": 0, "item": item | {"content": []}},
         {"type": "response.content_part.added", **at, "part": part | {"text": ""}},
         *({"type": "response.output_text.delta", **at, "delta": h, "logprobs": []} for h in _halves(text)),
+        {"type": "response.output_item.done", "output_index": 0, "item": item},
         {"type": "response.completed", "response": whole},
     ]
 
 
-def _messages(body, text, arguments, used):
+def _messages(body, text, call, used):
+    arguments = call and json.dumps(call.arguments)
     block, empty = {"type": "text", "text": text}, {"text": ""}
     deltas = [{"type": "text_delta", "text": half} for half in _halves(text)]
     if arguments:
-        block = {"type": "tool_use", "id": "call_1", "name": "bash", "input": json.loads(arguments)}
+        block = {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}
         deltas = [{"type": "input_json_delta", "partial_json": half} for half in _halves(arguments)]
         empty = {"input": {}}
-    top = {"id": "m", "type": "message", "role": "assistant", "model": body["model"]}
+    top = {"id": f"m{len(body['messages'])}", "type": "message", "role": "assistant", "model": body["model"]}
     ending = {"stop_reason": "tool_use" if arguments else "end_turn"}
     usage = used and {"input_tokens": used[0], "output_tokens": used[1]}
     first = top | {"content": [], "usage": usage and usage | {"output_tokens": 1}}

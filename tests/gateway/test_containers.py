@@ -1,4 +1,4 @@
-"""The gateway as real clients and a real agent meet it, inside a container with no network."""
+"""The gateway as real clients meet it, inside a container with no network."""
 
 import json
 import threading
@@ -18,7 +18,6 @@ from tests.gateway.support import (
     failing,
     files_that_hold,
 )
-from tests.support import REPO
 
 pytestmark = pytest.mark.docker
 
@@ -106,27 +105,3 @@ def test_a_request_too_large_for_a_frame_is_the_suts_failure_not_an_error(toy, c
     toy.case().sign()
     result = cli("run", "--sut", agent(tmp_path, headers + program), "--upstream", upstream.url)
     assert result.code == 0 and "oversized frame" in result.cases["c1"]["failure_modes"][0]["detail"]
-
-
-STEPS = [
-    'date +%N; ls "$WHEELHOUSE"',
-    "sed -i 's/^sqlparse==.*/sqlparse==0.5.3/' requirements.txt",
-    "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT",
-]
-
-
-@pytest.mark.parametrize("replay", [False, pytest.param(True, marks=pytest.mark.nightly)])
-def test_mini_swe_agent_remediates_a_bundled_case(replay, cli, upstream, tmp_path):
-    upstream.script = lambda seen: seen.say("Next step.", command=STEPS[len(upstream.seen) - 1])
-    command = ["run", "--bench-root", REPO / "bench", "--task-class", "vuln-remediation", "--cases", "001-*"]
-    command += ["--sut", "mini-swe-agent", "--cassette-root", "tapes"]
-    result = cli(*command, "--gateway", "record", "--upstream", upstream.url)
-    if replay:
-        result = cli(*command, "--gateway", "replay")
-    case = result.cases["001-query-digest"]
-    assert case["passed"] and len(upstream.seen) == 3, case["reason"]
-    assert bool(case["cost_usd"]) != replay
-    turns = read_turns(artifact(tmp_path, result, "001-query-digest/sut.conversation.jsonl"))
-    assert [turn.role for turn in turns[:5]] == ["system", "user", "assistant", "assistant", "tool"]
-    assert "advisory.json" in turns[1].text and "Linux" in turns[1].text
-    assert "sqlparse-0.5.3" in turns[4].text and "litellm" not in turns[4].text
