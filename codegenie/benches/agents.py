@@ -27,7 +27,7 @@ class ReadyAgent:
 
     def config(self, model: str) -> SutConfig:
         """Return how to start the agent so that it calls this model, and no other."""
-        command = (*_PYTHON, "-I", "-S", "-c", _START, self.name, model)
+        command = (*_PYTHON, "-I", "-S", "-c", _START, self.name)
         return SutConfig(command=command, gateway=GatewayConfig(models=(model,)))
 
 

@@ -140,7 +140,7 @@ def _lay(box: Box, job: SolveJob, wheels: Tree) -> dict[str, str]:
             f"Could not lay the case's files: {lost}.", "Check the case's limits and its workdir."
         ) from lost
     ours = {"SUT_DIR": places.sut, "TASK_FILE": f"{places.task}/instruction.md", "WHEELHOUSE": wheelhouse}
-    return job.config.env | ours
+    return job.config.env | job.config.model_env() | ours
 
 
 def _held_to_limits(answer: Answer, limits: Limits, timed_out: bool, limit_hit: str | None) -> Answer:

@@ -14,6 +14,7 @@ from pathlib import Path
 from codegenie.core.case import WHEEL_PIN
 from codegenie.core.errors import CodegenieError
 from codegenie.core.log import warn
+from codegenie.core.pins import pins_for, pins_for_this_machine
 from codegenie.core.tree import Entry
 from codegenie.sandbox.assets import user_cache
 
@@ -66,6 +67,10 @@ class Wheels:
 
     def fetch(self, pins: Collection[str], target: Target | None) -> dict[str, Entry]:
         """Return the wheel of each pin, by file name. With no target they suit the host's Python."""
+        if target is None:
+            pins = pins_for_this_machine(pins)
+        else:
+            pins = pins_for(pins, target.python, target.machine)
         with self._lock:
             folder = _cache_folder(target)
             missing = [pin for pin in dict.fromkeys(pins) if not self._find(pin, target, folder)]

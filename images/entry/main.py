@@ -80,6 +80,10 @@ HANDLERS: "dict[str, Callable[..., None]]" = {
 
 
 def _set_up_process() -> None:
+    if os.environ.get("CODEGENIE_FILTER_SYSCALLS"):
+        from . import syscalls  # slow to import, and only Podman needs it
+
+        syscalls.restrict()
     if sys.platform == "linux":
         if os.getpid() == 1:
             # Commands run under our uid. Being non-dumpable keeps them out of our memory and our stream.

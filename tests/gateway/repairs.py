@@ -22,7 +22,7 @@ VARIABLES = {
     "ANTHROPIC_MODEL": "another-model",
     "HTTP_PROXY": "http://127.0.0.1:1",
     "LANG": "C",
-    "QUOTED": "it's \"$HOME\" `id` \\ é {0}",
+    "QUOTED": 'it\'s "$HOME" `id` \\ é {0}',
 }
 _SET_BY_SHELLS = ("_", "PWD", "OLDPWD", "SHLVL")
 _EDIT = f"printf %s '{FIXED}' > add.sh"

@@ -50,7 +50,11 @@ class Seen:
 
     @property
     def api(self):
-        return next(api for api, path in PATHS.items() if self.path.partition('?')[0].endswith(path.removeprefix("/v1")))
+        return next(
+            api
+            for api, path in PATHS.items()
+            if self.path.partition("?")[0].endswith(path.removeprefix("/v1"))
+        )
 
     @property
     def prompt(self):

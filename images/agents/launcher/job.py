@@ -32,13 +32,14 @@ class Job:
     sut_folder: Path
 
     @classmethod
-    def given(cls, model: str) -> "Job":
+    def given(cls) -> "Job":
         """Read the job from the variables that the host has set."""
         case_env = _variables_at_start()
         gateway_env = {}
         for name in list(case_env):
             if name.startswith(GATEWAY_PREFIX):
                 gateway_env[name.removeprefix(GATEWAY_PREFIX)] = case_env.pop(name)
+        model = case_env.pop("SUT_MODEL")
         sut_folder = Path(case_env.pop("SUT_DIR"))
         instruction = Path(case_env["TASK_FILE"]).read_text(encoding="utf-8")
         return cls(model, instruction, case_env, gateway_env, sut_folder)
@@ -59,7 +60,9 @@ class Job:
         paragraphs = ["Do this task in the current folder. There is no network, and nobody to ask."]
         paragraphs.append(self.instruction.strip())
         if self.test_command:
-            paragraphs.append(f"The project's tests are run with $TEST_COMMAND, which is: {self.test_command}")
+            paragraphs.append(
+                f"The project's tests are run with $TEST_COMMAND, which is: {self.test_command}"
+            )
         return "\n\n".join(paragraphs)
 
     @property

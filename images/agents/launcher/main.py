@@ -1,4 +1,4 @@
-"""Replace this process with the agent that the arguments name."""
+"""Replace this process with the agent that the host has chosen."""
 
 import os
 import signal
@@ -16,9 +16,9 @@ AGENTS = {
 
 
 def main() -> None:
-    """Start an agent. The arguments are its name and its model."""
-    name, model = sys.argv[1:]
-    job = Job.given(model)
+    """Start the agent that the one argument names."""
+    name = sys.argv[1]
+    job = Job.given()
     try:
         job.require("sh")
         _become(AGENTS[name](job), job)
