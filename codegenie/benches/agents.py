@@ -34,7 +34,7 @@ class ReadyAgent:
 _AGENTS = (
     ReadyAgent("aider", "0.86.2", needs="sh, env and rm", notes=".aider"),
     ReadyAgent("claude-code", "2.1.358", needs="bash and glibc 2.26 or later", notes=".claude"),
-    ReadyAgent("codex", "0.169.0", needs="sh", notes=".codex"),
+    ReadyAgent("codex", "0.169.0", needs="/bin/bash", notes=".codex"),
     ReadyAgent("mini-swe-agent", "2.4.6", needs="sh and env", notes=".mini-swe-agent"),
 )
 READY_AGENTS = {agent.name: agent for agent in _AGENTS}

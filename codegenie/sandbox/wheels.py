@@ -11,10 +11,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from codegenie.core.case import WHEEL_PIN
 from codegenie.core.errors import CodegenieError
 from codegenie.core.log import warn
-from codegenie.core.pins import pins_for, pins_for_this_machine
+from codegenie.core.pins import WHEEL_PIN, pins_for, pins_for_this_machine
 from codegenie.core.tree import Entry
 from codegenie.sandbox.assets import user_cache
 

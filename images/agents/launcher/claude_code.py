@@ -1,7 +1,5 @@
 """Claude Code, in its non-interactive mode."""
 
-import shlex
-
 from .job import PACKAGES, Job, Start
 
 PROGRAM = PACKAGES / "claude_agent_sdk/_bundled/claude"
@@ -23,19 +21,10 @@ def prepare(job: Job) -> Start:
     """Return how to start Claude Code."""
     env = job.agent_env() | dict.fromkeys(MODEL_VARIABLES, job.model) | dict.fromkeys(SWITCHES, "1")
     env["SHELL"] = job.require("bash")
-    env["CLAUDE_ENV_FILE"] = str(job.write("case-env.sh", _switch_to_case_variables(job)))
+    env["CLAUDE_ENV_FILE"] = str(job.write_bash_start())
     env["CLAUDE_CODE_TMPDIR"] = env["TMPDIR"]
     env["CLAUDE_CODE_MAX_RETRIES"] = "4"  # an outage should end the case in seconds
     command = [str(PROGRAM), "--print", f"--model={job.model}", "--no-session-persistence"]
     command.append("--dangerously-skip-permissions")  # the container is what confines it
     command.append("--disallowedTools=WebSearch,WebFetch")
     return Start(command, env)
-
-
-def _switch_to_case_variables(job: Job) -> str:
-    """Return what bash reads before each command. Claude Code's own variables stay, but are not exported."""
-    lines = ["export -n $(compgen -e)", "export PWD"]
-    for name, value in job.case_env.items():
-        if name.isascii() and name.isidentifier():
-            lines.append(f"export {name}={shlex.quote(value)}")
-    return "\n".join(lines) + "\n"

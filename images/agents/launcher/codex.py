@@ -5,6 +5,11 @@ import json
 from .job import PACKAGES, Job, Start
 
 PROGRAM = PACKAGES / "codex_cli_bin/bin/codex"
+# Codex would put these two on PATH. As functions, the model has them and the project does not.
+HELPERS = (
+    f'apply_patch() (export CODEX_APPLY_PATCH_PRESERVE_LINE_ENDINGS; exec -a apply_patch {PROGRAM} "$@")',
+    f'rg() {{ {PACKAGES}/codex_cli_bin/codex-path/rg "$@"; }}',
+)
 # Codex ignores OPENAI_BASE_URL, so the gateway is a provider of its own.
 SETTINGS = """
 model = {model}
@@ -37,7 +42,9 @@ inherit = "none"
 
 def prepare(job: Job) -> Start:
     """Return how to start Codex."""
-    case_variables = [f"{_toml(name)} = {_toml(value)}" for name, value in job.case_env.items()]
+    job.require("bash")
+    variables = job.case_env | {"BASH_ENV": str(job.write_bash_start(*HELPERS))}
+    case_variables = [f"{_toml(name)} = {_toml(value)}" for name, value in variables.items()]
     settings = SETTINGS.format(
         model=_toml(job.model),
         base_url=_toml(job.gateway_env["OPENAI_BASE_URL"]),

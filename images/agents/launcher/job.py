@@ -122,6 +122,17 @@ class Job:
         command = shlex.join([self.require("env"), "-i", "--", *settings, self.require("sh"), "-c"])
         return self.write_script("case-shell", f'exec {command} "$1"')
 
+    def write_bash_start(self, *more_lines: str) -> Path:
+        """Write what bash reads before each command, so that it exports the case's variables alone.
+
+        The agent's variables stay in that shell, where its own functions need them.
+        """
+        lines = ["export -n $(compgen -e)", "export PWD"]
+        for name, value in self.case_env.items():
+            if name.isascii() and name.isidentifier():
+                lines.append(f"export {name}={shlex.quote(value)}")
+        return self.write("case-env.bash", "\n".join([*lines, *more_lines, ""]))
+
 
 @dataclass(frozen=True)
 class Start:
