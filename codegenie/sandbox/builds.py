@@ -1,9 +1,11 @@
-"""Getting an image onto the engine: by building, importing or pulling it."""
+"""Getting an image onto the engine: by building, importing, loading or pulling it."""
 
 import io
+import json
+import re
 import tarfile
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import IO, Any
 
 import docker
@@ -20,6 +22,16 @@ _ADVICE = {
     "wrapped": "Check that the image is for Linux, and that the engine has free disk.",
     "foreign": "Check that the engine has free disk.",
 }
+# This is how Docker's two image stores, and Podman, say that an image is not for their architecture.
+_NO_SUCH_PLATFORM = re.compile(
+    "no matching manifest for|no match for platform|does not (provide|match) the specified platform"
+    "|no image found in (manifest list|image index) for architecture"
+)
+_USUAL_PLATFORM = "linux/amd64"
+_PLATFORM_ADVICE = (
+    "This engine's classic builder cannot build on an image for another processor."
+    " Run `docker build --platform` yourself, and name the result in `image`."
+)
 _BASE_ADVICE = (
     "CODEGENIE_BASE_IMAGE must run as root and have sh, glibc and Python 3.11 or later."
     " Check that, and that the engine has free disk."
@@ -53,11 +65,35 @@ def build(api: docker.APIClient, recipe: Recipe, extra: Tree) -> None:
         output = ""
         for step in steps:
             output = (output + step.get("stream", ""))[-1500:]
-            if "error" in step:
+            problem = _error_in(step)
+            if problem:
                 raise CodegenieError(
-                    f"Building {recipe.dockerfile} failed: {step['error']}\n{output.strip()}",
-                    _ADVICE.get(recipe.role, _BASE_ADVICE),
+                    f"Building {recipe.dockerfile} failed: {problem}\n{output.strip()}",
+                    _advice(recipe, problem),
                 )
+
+
+def _advice(recipe: Recipe, problem: str) -> str:
+    if _NO_SUCH_PLATFORM.search(problem):
+        return _PLATFORM_ADVICE
+    return _ADVICE.get(recipe.role, _BASE_ADVICE)
+
+
+def _error_in(step: Mapping[str, Any]) -> str | None:
+    """Return the error in one message of an engine's progress. Docker has deprecated the field `error`."""
+    detail = step.get("errorDetail")
+    if detail is None and not step.get("error"):
+        return None
+    message = (detail or {}).get("message") or step.get("error")
+    return str(message or "the engine gave no reason").strip()
+
+
+def _first_error(steps: Iterable[Mapping[str, Any]]) -> str | None:
+    for step in steps:
+        problem = _error_in(step)
+        if problem:
+            return problem
+    return None
 
 
 def _write_tar(files: Tree, archive: IO[bytes]) -> None:
@@ -79,20 +115,28 @@ def import_root(api: docker.APIClient, tag: str, assemble: Callable[[tarfile.Tar
             assemble(tar)
         root.flush()
         name, _, version = tag.partition(":")
-        api.import_image_from_file(
+        progress = api.import_image_from_file(
             root.name, name, version, changes=["ENV PATH=/usr/local/bin:/usr/bin:/bin"]
         )
+    problem = _first_error(json.loads(line) for line in progress.splitlines() if line.strip())
+    if problem:
+        raise EngineError(f"Could not import {tag}: {problem}.", "Check the engine's disk.")
+
+
+def load(api: docker.APIClient, archive: Iterable[bytes]) -> None:
+    """Take in an image in the format of `docker save`."""
+    with engine_call("loading an image"):
+        problem = _first_error(api.load_image(archive) or ())
+    if problem:
+        raise EngineError(f"Could not load an image: {problem}.", "Check the engine's disk.")
 
 
 def pull(api: docker.APIClient, name: str) -> None:
-    """Pull an image from its registry."""
+    """Pull an image from its registry: for the engine's architecture if there is one, else for amd64."""
     warn("image.pull", f"Pulling {name}", image=name)
-    try:
-        with engine_call("pulling"):
-            errors = (step["error"] for step in _start_pull(api, name) if "error" in step)
-            problem = next(errors, None)
-    except EngineError as error:
-        problem = error.problem.partition(": ")[2].rstrip(".")
+    problem = _try_pull(api, name, None)
+    if problem and _NO_SUCH_PLATFORM.search(problem):
+        problem = _try_pull(api, name, _USUAL_PLATFORM)
     if problem:
         raise CodegenieError(
             f"The image {name} is not on the engine, and cannot be pulled: {problem}.",
@@ -100,12 +144,21 @@ def pull(api: docker.APIClient, name: str) -> None:
         )
 
 
-def _start_pull(api: docker.APIClient, name: str) -> Iterable[dict[str, Any]]:
+def _try_pull(api: docker.APIClient, name: str, platform: str | None) -> str | None:
+    """Pull an image, and return what went wrong, if anything."""
+    try:
+        with engine_call("pulling"):
+            return _first_error(_start_pull(api, name, platform))
+    except EngineError as error:
+        return error.problem.partition(": ")[2].rstrip(".")
+
+
+def _start_pull(api: docker.APIClient, name: str, platform: str | None) -> Iterable[dict[str, Any]]:
     steps: Iterable[dict[str, Any]]
     try:
-        steps = api.pull(name, stream=True, decode=True)
+        steps = api.pull(name, platform=platform, stream=True, decode=True)
     except docker.errors.APIError:
         raise
     except docker.errors.DockerException:  # a credential helper is broken, so try without credentials
-        steps = api.pull(name, stream=True, decode=True, auth_config={})
+        steps = api.pull(name, platform=platform, stream=True, decode=True, auth_config={})
     return steps

@@ -15,7 +15,7 @@ from codegenie.core.case import Limits
 from codegenie.core.errors import CodegenieError, EngineError
 from codegenie.core.log import event, warn
 from codegenie.core.tree import Entry, Tree
-from codegenie.sandbox import foreign, hardening, image_files, owners
+from codegenie.sandbox import builds, foreign, hardening, image_files, owners
 from codegenie.sandbox.base import ImageSpec, Sandbox
 from codegenie.sandbox.box import USUAL_PLACES, Backing, Box, BoxLost, Places
 from codegenie.sandbox.channel import STALL_S, Broken, Cancelled, Channel, Closed, Stalled
@@ -25,6 +25,8 @@ from codegenie.sandbox.returned import Keep
 from codegenie.sandbox.wheels import Target
 
 _ASK_TIMEOUT_S = 300
+# Unless it is given no keys, Podman looks for those that detach a terminal even in a stream that has none.
+_ATTACH = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1, "detachKeys": ""}
 # Our images have codegenie.eval and our programs here.
 _PYTHON = ("python3", "-I", "-c", "import sys; sys.path.append('/.codegenie'); exec(sys.argv[1])")
 
@@ -51,7 +53,8 @@ class ContainerSandbox(Sandbox):
         self.image_ids = self.images.ids
         self.runtime = runtime
         self._allow_build = allow_build
-        self._serves_localhost = runtime is None  # others, such as gVisor, need the engine's set-up
+        # Other runtimes, such as gVisor, need the engine's set-up of the network. Podman never skips it.
+        self._serves_localhost = runtime is None and not self.api.is_podman
         self._labels = owners.new_labels()
         self._removals = ThreadPoolExecutor(4, "remove")
         self._unremoved: set[str] = set()
@@ -79,12 +82,7 @@ class ContainerSandbox(Sandbox):
 
     def load_image(self, archive: Entry) -> None:
         """Take in an image that another engine saved."""
-        with engine_call("loading an image"):
-            for step in self.api.load_image(archive.chunks()) or ():
-                if "error" in step:
-                    raise EngineError(
-                        f"Could not load an image: {step['error']}.", "Check the engine's disk."
-                    )
+        builds.load(self.api, archive.chunks())
 
     def target(self, image: ImageSpec) -> Target:
         return self.images.target(image)
@@ -104,6 +102,8 @@ class ContainerSandbox(Sandbox):
         if self.stop.is_set():
             raise Cancelled
         config = hardening.container_config(built, limits, laid_bytes, self.facts, places)
+        if self.api.is_podman:
+            hardening.adapt_to_podman(config)
         with ExitStack() as stack:
             if not self._serves_localhost:
                 config["NetworkDisabled"] = False
@@ -149,7 +149,7 @@ class ContainerSandbox(Sandbox):
         try:
             with engine_call("starting a container"):
                 self.api.create_container_from_config(config, name)
-                stream = self.api.attach_socket(name, {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
+                stream = self.api.attach_socket(name, _ATTACH)
                 self.api.start(name)
             event("container.started", container=name)
             channel = Channel(_socket_of(stream), self.stop, multiplexed=True)

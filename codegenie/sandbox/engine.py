@@ -12,10 +12,10 @@ import urllib3
 
 from codegenie.core.errors import EngineError
 from codegenie.core.record import EngineFacts
+from codegenie.sandbox.client import Client
 from codegenie.sandbox.endpoint import client_options
 
 API_TIMEOUT_S = 120
-POOL_SIZE = 256
 TROUBLE = (docker.errors.DockerException, requests.RequestException, urllib3.exceptions.HTTPError)
 
 _TLS_ADVICE = (
@@ -23,18 +23,18 @@ _TLS_ADVICE = (
     " holds its ca.pem, cert.pem and key.pem."
 )
 _LIMITS = {"MemoryLimit": "memory", "SwapLimit": "swap", "CpuCfsQuota": "cpus", "PidsLimit": "pids"}
-_ARCHITECTURES = {"amd64": "x86_64", "arm64": "aarch64"}
+# Images and some engines name an architecture as Go does. We name it as `uname -m` does.
+KERNEL_NAMES = {
+    "amd64": "x86_64",
+    "arm64": "aarch64",
+    "arm": "armv7l",
+    "386": "i686",
+    "loong64": "loongarch64",
+}
 
 
 class NoEngine(EngineError):
     """No engine answers."""
-
-
-class _Client(docker.APIClient):
-    def merge_environment_settings(self, *arguments: Any) -> Any:
-        # REQUESTS_CA_BUNDLE would replace the engine's ca.pem, and HTTPS_PROXY would come between us.
-        self.trust_env = False
-        return super().merge_environment_settings(*arguments)
 
 
 def docker_is_installed() -> bool:
@@ -42,12 +42,11 @@ def docker_is_installed() -> bool:
     return bool(shutil.which("docker") or os.environ.get("DOCKER_HOST") or os.environ.get("DOCKER_CONTEXT"))
 
 
-def connect(runtime: str | None = None) -> tuple[docker.APIClient, EngineFacts]:
+def connect(runtime: str | None = None) -> tuple[Client, EngineFacts]:
     """Connect as the docker command would: by DOCKER_HOST, else by the current context."""
     api, info = _reach()
     api.timeout = API_TIMEOUT_S
-    for scheme in ("http://", "https://"):  # the SDK sizes only a unix socket's pool
-        api.mount(scheme, requests.adapters.HTTPAdapter(pool_maxsize=POOL_SIZE))
+    api.is_podman = _is_podman(info)
     if info.get("OSType") != "linux":
         raise EngineError("The engine runs Windows containers.", "Switch it to Linux containers.")
     runtimes = sorted(info.get("Runtimes", {}))
@@ -65,7 +64,7 @@ def address_of(api: docker.APIClient) -> str:
     return str(getattr(adapter, "socket_path", api.base_url))
 
 
-def _reach() -> tuple[docker.APIClient, dict[str, Any]]:
+def _reach() -> tuple[Client, dict[str, Any]]:
     options: dict[str, Any] = {}
     try:
         options = client_options()
@@ -74,7 +73,7 @@ def _reach() -> tuple[docker.APIClient, dict[str, Any]]:
                 "An ssh:// engine cannot carry codegenie's stream.",
                 "Forward its socket with `ssh -L`, and point DOCKER_HOST at the near end.",
             )
-        api = _Client(timeout=10, max_pool_size=POOL_SIZE, **options)
+        api = Client(timeout=10, **options)
         return api, api.info()
     except docker.errors.TLSParameterError as cause:
         raise NoEngine("A file for TLS to the Docker engine is missing.", _TLS_ADVICE) from cause
@@ -93,14 +92,21 @@ def facts_from(info: dict[str, Any], runtime: str | None) -> EngineFacts:
     options = info.get("SecurityOptions") or []
     if not any("name=seccomp" in option and "unconfined" not in option for option in options):
         unenforced.append("seccomp")
+    version = info["ServerVersion"]
+    if _is_podman(info):
+        version = f"podman {version}"
     return EngineFacts(
-        version=info["ServerVersion"],
-        architecture=_ARCHITECTURES.get(info["Architecture"], info["Architecture"]),
+        version=version,
+        architecture=KERNEL_NAMES.get(info["Architecture"], info["Architecture"]),
         cpus=info["NCPU"],
         memory_mb=info["MemTotal"] // 2**20,
         runtime=runtime or info.get("DefaultRuntime") or "default",
         unenforced=tuple(unenforced),
     )
+
+
+def _is_podman(info: dict[str, Any]) -> bool:
+    return "BuildahVersion" in info  # Podman adds this to Docker's fields
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from codegenie.sandbox.images import Image
 
 MIB = 2**20
 SHM_BYTES = 64 * MIB
+_OURS = f"uid={UID},gid={UID}"
 
 
 def container_config(
@@ -17,7 +18,7 @@ def container_config(
 ) -> dict[str, Any]:
     """Write the body of the engine's create call by hand, so that the SDK adds nothing, such as proxies."""
     disk = limits.disk_mb * MIB + laid_bytes
-    tmpfs = f"rw,exec,nosuid,nodev,uid={UID},gid={UID},mode=0755,size={disk}"
+    tmpfs = f"rw,exec,nosuid,nodev,{_OURS},mode=0755,size={disk}"
     writable_folders = (*image.volumes, *places.folders)
     memory = limits.memory_mb * MIB + laid_bytes  # files in a tmpfs count as memory
     enforceable = {
@@ -56,3 +57,15 @@ def container_config(
         "AttachStdin": True,
         "HostConfig": host,
     }
+
+
+def adapt_to_podman(config: dict[str, Any]) -> None:
+    """Change the body of a create call, so that Podman confines the container as Docker would."""
+    tmpfs = config["HostConfig"]["Tmpfs"]
+    for folder, options in tmpfs.items():
+        # U gives a tmpfs to the container's user. By default Podman would fill it with the image's files.
+        tmpfs[folder] = options.replace(_OURS, "U,notmpcopyup")
+    for folder in ("/run", "/var/tmp"):
+        # Podman puts a tmpfs of no set size there, unless we put one. Ours belongs to root.
+        tmpfs.setdefault(folder, f"rw,noexec,nosuid,nodev,notmpcopyup,mode=0755,size={MIB}")
+    config["Env"].append("CODEGENIE_FILTER_SYSCALLS=1")  # see images/entry/syscalls.py

@@ -16,7 +16,7 @@ from codegenie.core.errors import CodegenieError, EngineError
 from codegenie.core.log import warn
 from codegenie.core.record import EngineFacts
 from codegenie.core.tree import Entry
-from codegenie.sandbox import accounts, builds, foreign, hostbase, recipes
+from codegenie.sandbox import accounts, architectures, builds, foreign, hostbase, recipes
 from codegenie.sandbox.base import DEFAULT_IMAGE, ENTRY, ImageSpec
 from codegenie.sandbox.engine import engine_call
 from codegenie.sandbox.recipes import Given, Recipe
@@ -33,6 +33,7 @@ _CARRIED_PYTHON = (*_CARRIED_LOADER, f"{_CARRIED}/bin/python", "-Xutf8")  # what
 _DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _DESCRIBE = "import platform as p; print('%s.%s' % p.python_version_tuple()[:2], p.machine(), *p.libc_ver())"
 _FIND_PYTHONS = "import sys; sys.path.append('/.codegenie'); from entry.pythons import main; main()"
+_TRY_PROGRAM = "import sys; sys.path.append('/.codegenie'); from entry.emulation import main; main()"
 _PLAIN_PATH = re.compile(r"(/(?!\.\.?(/|$))[^/\0]+)+")
 _DESCRIPTION = re.compile(r"(\d\.\d+) (\w+) (?:glibc 2\.(\d\d))?")
 
@@ -65,6 +66,7 @@ class Images:
         self._recipes: dict[ImageSpec, Recipe] = {}
         self._ready: dict[ImageSpec, Image] = {}
         self._targets: dict[ImageSpec, Target] = {}
+        self._originals: dict[str, dict[str, Any]] = {}  # images for another processor, by their copy's tag
         self._lock = threading.RLock()
 
     def recipe(self, spec: ImageSpec) -> Recipe:
@@ -81,7 +83,9 @@ class Images:
                 recipe = self.recipe(spec)
                 details = self._ensure(recipe)
                 self.ids[recipe.tag] = details["Id"]
-                self._ready[spec] = _image_from(recipe, details)
+                image = _image_from(recipe, details)
+                self._check_emulation(spec.name, recipe, image)
+                self._ready[spec] = image
             return self._ready[spec]
 
     def target(self, spec: ImageSpec) -> Target:
@@ -98,9 +102,9 @@ class Images:
         if name == "local":
             return hostbase.describe(self._engine)
         if name:
-            return self._given(name)
+            return self._named_base(name)
         if not hostbase.suits(self._engine):
-            return self._given(DEFAULT_BASE)
+            return self._named_base(DEFAULT_BASE)
         return self._default_or_local_base()
 
     def inspect(self, tag: str) -> dict[str, Any] | None:
@@ -111,6 +115,39 @@ class Images:
             except docker.errors.NotFound:
                 return None
 
+    def _named_base(self, name: str) -> Given:
+        base = self._given(name)
+        architecture = self._architecture_of(base)
+        if architecture != self._engine.architecture:
+            raise CodegenieError(
+                f"The base image {name} is for {architecture}, not for {self._engine.architecture}.",
+                f"Name a base for the engine in {BASE_VARIABLE}, or unset it. A case's own image may differ.",
+            )
+        return base
+
+    def _architecture_of(self, image: Recipe | Given) -> str:
+        """Return the architecture that the programs of an image are for. One with a recipe must be built."""
+        if isinstance(image, Given):
+            if image.tag in self._originals:
+                return architectures.of_image(self._originals[image.tag])
+            return self._engine.architecture
+        if image.ours:
+            return self._architecture_of(image.parents["BASE"])
+        return architectures.of_image(self._ensure(image))
+
+    def _check_emulation(self, name: str, recipe: Recipe, image: Image) -> None:
+        """Raise an error if an image's programs cannot start, since that would pass for a SUT's failure."""
+        architecture = self._architecture_of(recipe)
+        if architecture == self._engine.architecture:
+            return
+        difference = f"The image {name} is for {architecture}, and the engine is {self._engine.architecture}"
+        if self._ask(image, (*_CARRIED_PYTHON, "-I", "-S", "-c", _TRY_PROGRAM)) is None:
+            raise CodegenieError(
+                f"{difference} and cannot emulate it.",
+                f"Give the engine an emulator (Rosetta or QEMU), or use an engine on {architecture}.",
+            )
+        warn("image.emulated", f"{difference}. Emulation is slower, so time limits may need raising.")
+
     def _default_or_local_base(self) -> Given:
         local = hostbase.describe(self._engine)
         if not self.inspect(DEFAULT_BASE) and self.inspect(local.tag):
@@ -119,7 +156,7 @@ class Images:
             warn("image.fallback", f"Using the base image made from this machine's Python. {advice}")
             return local
         try:
-            return self._given(DEFAULT_BASE)
+            return self._named_base(DEFAULT_BASE)
         except CodegenieError as error:
             warn("image.fallback", f"{error.problem} Using a base image made from this machine's Python.")
             return local
@@ -164,6 +201,10 @@ class Images:
         pin = name.partition("@")[2]
         if pin:  # engines with different image stores give one image different ids, but agree on a pin
             identity = value_digest([pin, details["Architecture"]])
+        if architectures.of_image(details) != self._engine.architecture:
+            copy = recipes.tag_for("relabelled", value_digest(identity))
+            self._originals[copy] = details
+            return Given(copy, identity)
         return Given(details["Id"], identity)  # we build on the id, because the name could move meanwhile
 
     def _find_or_pull(self, name: str) -> dict[str, Any]:
@@ -186,6 +227,9 @@ class Images:
             self._build(recipe)
         elif recipe.from_host:
             builds.import_root(self._api, recipe.tag, hostbase.assemble)
+        elif recipe.tag in self._originals:
+            original = self._originals[recipe.tag]["Id"]
+            architectures.relabel(self._api, original, self._engine.architecture, recipe.tag)
         return self._inspect_new(recipe.tag)
 
     def _inspect_new(self, tag: str) -> dict[str, Any]:

@@ -6,15 +6,18 @@ import random
 import shutil
 import warnings
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import docker
 import pytest
+import urllib3
 
 from codegenie.core.case import Limits
 from codegenie.core.tree import Entry
 from codegenie.sandbox import builds
 from codegenie.sandbox.base import DEFAULT_IMAGE
 from codegenie.sandbox.choice import open_sandbox
+from codegenie.sandbox.endpoint import client_options
 from codegenie.sandbox.recipes import Given, Recipe
 from codegenie.sandbox.returned import keep_in_memory
 from tests.engines.nested import CannotNest, nested_engine
@@ -155,6 +158,21 @@ def test_wrong_or_missing_certificates_are_refused_with_advice(
     result = cli("doctor")
     assert (result.code, result.stdout) == (1, "")
     assert "ca.pem, cert.pem and key.pem" in result.stderr
+
+
+def test_an_authority_with_no_key_usage_is_accepted_under_the_defaults_of_python_3_13(over_tls, monkeypatch):
+    monkeypatch.setattr(urllib3.util.ssl_, "sys", SimpleNamespace(version_info=(3, 13)))
+    with pytest.raises(docker.errors.DockerException, match="does not include key usage"):
+        docker.APIClient(**client_options())
+    with open_sandbox("container") as opened:
+        assert opened.facts.cpus > 0
+
+
+def test_a_certificate_for_another_name_is_refused(monkeypatch, tmp_path, cli):
+    with tls_listener(tmp_path, server_name="another.invalid") as endpoint:
+        use(monkeypatch, endpoint.tls_env)
+        result = cli("doctor")
+    assert result.code == 1 and "mismatch" in result.stderr
 
 
 def test_ssh_is_refused_before_anything_connects(engine, monkeypatch, cli):

@@ -36,12 +36,14 @@ class Endpoint:
 
 
 def write_certificates(folder, server_name=None):
-    """A new authority's ca.pem, the client's cert.pem and key.pem, and server.pem with server-key.pem."""
+    """A new authority's ca.pem, the client's cert.pem and key.pem, and server.pem with server-key.pem.
+
+    Like the authority of Docker's own guide, this one has no key usage extension.
+    """
     authority, client, server = (ec.generate_private_key(ec.SECP256R1()) for _ in range(3))
-    signs_certificates = x509.KeyUsage(*[False] * 5, True, *[False] * 3)
     name = x509.DNSName(server_name) if server_name else x509.IPAddress(ip_address(LOOPBACK))
     files = {
-        "ca.pem": _certify("ca", authority, authority, x509.BasicConstraints(True, None), signs_certificates),
+        "ca.pem": _certify("ca", authority, authority, x509.BasicConstraints(True, None)),
         "cert.pem": _certify("client", client, authority),
         "server.pem": _certify("server", server, authority, x509.SubjectAlternativeName([name])),
     }
@@ -67,12 +69,13 @@ def _certify(subject, key, authority, *critical):
 
 
 @contextmanager
-def tls_listener(folder):
+def tls_listener(folder, server_name=None):
     """Yields the Endpoint of a listener that passes clients with our certificate on to the usual engine."""
-    write_certificates(folder)
+    write_certificates(folder, server_name)
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=folder / "ca.pem")
     context.load_cert_chain(folder / "server.pem", folder / "server-key.pem")
     context.verify_mode = ssl.CERT_REQUIRED
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # as an engine does
     with closing(connect()[0]) as api:
         engine_socket = api._custom_adapter.socket_path
 
