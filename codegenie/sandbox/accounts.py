@@ -25,8 +25,11 @@ def files_for(api: docker.APIClient, image: str) -> dict[str, Entry]:
         passwd = _read(api, container, "/etc/passwd")
         group = _read(api, container, "/etc/group")
         mailname = _read(api, container, "/etc/mailname")
+        shell = "/bin/sh"
+        if _read(api, container, "/bin/bash"):  # Codex runs a model's commands in the account's shell
+            shell = "/bin/bash"
     contents = {
-        "passwd": with_our_id(passwd, f"x:{UID}:{UID}:{_NAME}:{Places.home}:/bin/sh"),
+        "passwd": with_our_id(passwd, f"x:{UID}:{UID}:{_NAME}:{Places.home}:{shell}"),
         "group": with_our_id(group, f"x:{UID}:"),
         # Git makes up the user's address from this. Without one it refuses to commit.
         "mailname": mailname or b"localhost\n",
