@@ -114,9 +114,9 @@ def import_root(api: docker.APIClient, tag: str, assemble: Callable[[tarfile.Tar
         with tarfile.open(fileobj=root, mode="w") as tar:
             assemble(tar)
         root.flush()
-        name, _, version = tag.partition(":")
+        # The whole name goes in one parameter, because Podman 4.3 ignores a separate tag.
         progress = api.import_image_from_file(
-            root.name, name, version, changes=["ENV PATH=/usr/local/bin:/usr/bin:/bin"]
+            root.name, tag, changes=["ENV PATH=/usr/local/bin:/usr/bin:/bin"]
         )
     problem = _first_error(json.loads(line) for line in progress.splitlines() if line.strip())
     if problem:
