@@ -1,4 +1,4 @@
-"""The one writer of benches and cases. What it writes is whole and signed, and never replaces anything.
+"""The one writer of benches, cases and SUTs. What it writes is whole and signed, and replaces nothing.
 
 Everything is written to a hidden folder, read back by the loader, and only then moved into place.
 """
@@ -17,6 +17,7 @@ from codegenie.benches import signing
 from codegenie.benches.bench import BenchReading, Fault, read_bench, require
 from codegenie.benches.cases import MAX_CASES, is_case_folder, load_case
 from codegenie.benches.drafts import BenchDraft, CaseDraft
+from codegenie.benches.suts import load_sut
 from codegenie.core.errors import BenchInvalid, CodegenieError
 from codegenie.core.tree import Tree, printable
 from codegenie.sandbox.assets import user_cache
@@ -29,7 +30,7 @@ class FreeNames:
 
     def __init__(self, folder: Path, kind: str) -> None:
         self._folder = folder
-        self._kind = kind  # "bench" or "case", for messages
+        self._kind = kind  # "bench", "case" or "SUT", for messages
         self._taken = {path.name.casefold(): path for path in folder.glob("*")}
 
     def take(self, name: str) -> Path:
@@ -64,6 +65,15 @@ def write_bench(root: Path, bench: BenchDraft, cases: Iterable[CaseDraft]) -> Pa
         signing.write_index(staged, digests)
         staged.rename(folder)
     return folder
+
+
+def write_sut(folder: Path, files: Tree) -> None:
+    """Write a new SUT's folder."""
+    FreeNames(folder.parent, "SUT").take(folder.name)
+    with _staging(folder.parent, folder) as staged:
+        _write_files(staged, files)
+        load_sut(staged, folder.name)
+        staged.rename(folder)
 
 
 def add_cases(bench: Path, cases: Iterable[CaseDraft]) -> list[Path]:

@@ -9,20 +9,38 @@ import pytest
 from codegenie.evidence.chain import Chain
 from tests.support import REPO
 
+FIX = "sed -i 's/^sqlparse==.*/sqlparse==0.5.3/' requirements.txt"
+
+
+def raise_the_pin(seen):
+    """Ask for the fix and then end, as each of the guide's two agents expects it."""
+    is_first = all(message["role"] != "assistant" for message in seen.body["messages"])
+    if "tools" in seen.body:
+        command = FIX if is_first else "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
+        return seen.say("I will raise the pin.", command=command)
+    return seen.say(f"```sh\n{FIX}\n```" if is_first else "Done.")
+
 
 @pytest.mark.docker
 def test_every_command_of_the_guide_works(upstream, tmp_path):
     guide = (REPO / "docs/guides/evaluate-your-agent.md").read_text()
     script = "".join(re.findall(r"^```sh\n(.*?)^```", guide, re.DOTALL | re.MULTILINE))
     assert "://" not in script, "the guide's commands must reach only the scripted upstream"
-    upstream.script = lambda seen: seen.say("sqlparse==0.5.3\n")
+    upstream.script = raise_the_pin
     env = {"UPSTREAM": upstream.url, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     shell = subprocess.run(
         ["bash", "-euc", script], cwd=tmp_path, env=os.environ | env, capture_output=True, text=True
     )
     assert shell.returncode == 0, shell.stderr
     chain = Chain(tmp_path / ".codegenie/eval/runs")
-    records = [chain.open(chain.find(str(number))) for number in range(1, 5)]
-    assert [record.gateway_mode for record in records] == [None, None, "record", "replay"]
-    assert all(record.passed_count == 1 for record in records) and len(upstream.seen) == 1
-    assert "Reply with the new requirements.txt alone" in shell.stdout, "show prints the conversation"
+    records = [chain.open(link) for link in chain.runs()]
+    runs = [(each.sut.name, each.sut.model, each.gateway_mode, each.passed_count) for each in records]
+    assert runs == [
+        ("mini-swe-agent", "gpt-6.1-terra", "live", 1),
+        ("agent", "gpt-6.1-terra", "record", 1),
+        ("agent", "gpt-6-luna", "live", 1),
+        ("agent", "gpt-6.1-terra", "replay", 1),
+        ("sut-cmd", None, None, 1),
+    ]
+    assert records[0].sut.version and records[0].total_cost_usd and len(upstream.seen) == 6
+    assert "I will raise the pin." in shell.stdout, "show prints the conversation"
