@@ -49,6 +49,7 @@ def test_a_copy_differs_only_in_its_label(sandbox, busybox):
     assert (copy["RootFS"], copy["Config"]) == (original["RootFS"], original["Config"])
 
 
+@pytest.mark.nightly
 def test_a_case_runs_on_an_image_for_another_processor(sandbox, busybox, toy, cli):
     image = for_another_processor(sandbox, busybox)
     toy.case().write({"bench.toml": f"sut_image = '{image}'"}).sign()

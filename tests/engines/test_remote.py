@@ -160,12 +160,16 @@ def test_wrong_or_missing_certificates_are_refused_with_advice(
     assert "ca.pem, cert.pem and key.pem" in result.stderr
 
 
-def test_an_authority_with_no_key_usage_is_accepted_under_the_defaults_of_python_3_13(over_tls, monkeypatch):
+def test_an_authority_with_no_key_usage_is_accepted_as_on_python_3_13(monkeypatch, tmp_path):
     monkeypatch.setattr(urllib3.util.ssl_, "sys", SimpleNamespace(version_info=(3, 13)))
-    with pytest.raises(docker.errors.DockerException, match="does not include key usage"):
-        docker.APIClient(**client_options())
-    with open_sandbox("container") as opened:
-        assert opened.facts.cpus > 0
+    for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):  # the SDK's own client would prefer them to ca.pem
+        monkeypatch.delenv(name, raising=False)
+    with tls_listener(tmp_path) as endpoint:
+        use(monkeypatch, endpoint.tls_env | {"no_proxy": "*"})
+        with pytest.raises(docker.errors.DockerException, match="does not include key usage"):
+            docker.APIClient(**client_options())
+        with open_sandbox("container") as opened:
+            assert opened.api.base_url == f"https://127.0.0.1:{endpoint.port}"
 
 
 def test_a_certificate_for_another_name_is_refused(monkeypatch, tmp_path, cli):
