@@ -4,18 +4,32 @@ The first run of each test downloads its agent's pinned wheels.
 """
 
 import re
+import subprocess
+import tempfile
 
 import pytest
 
+from codegenie.benches.agents import READY_AGENTS
 from codegenie.gateway.conversation import read_turns
-from tests.engines.debian import built_image, debian_image
+from tests.engines.debian import SUITE, _unless_held, built_image, debian_image
 from tests.gateway.repairs import MODELS, add_case, all_sent, lead, seen_by_tests
 from tests.gateway.support import artifact
 from tests.support import REPO
 
 pytestmark = pytest.mark.docker
 nightly = pytest.mark.nightly
-TWO_IN_CI = ["claude-code", "mini-swe-agent", *(pytest.param(a, marks=nightly) for a in ("aider", "codex"))]
+TWO_IN_CI = ["claude-code", "codex", *(pytest.param(a, marks=nightly) for a in ("aider", "mini-swe-agent"))]
+
+
+def bare_debian():
+    """Debian's shells and basic commands, and nothing else."""
+    packages = "bash coreutils dash"
+    with _unless_held("shells", SUITE, packages) as (api, tag), tempfile.TemporaryDirectory() as scratch:
+        if api:
+            options = ["--quiet", "--variant=extract", f"--include={packages}"]
+            subprocess.run(["mmdebstrap", *options, SUITE, f"{scratch}/root.tar"], check=True)
+            api.import_image_from_file(f"{scratch}/root.tar", *tag.split(":"))
+    return tag
 
 
 @pytest.fixture
@@ -42,11 +56,16 @@ def repair(run_agent, cli, upstream, tmp_path):
         assert {seen.body["model"] for seen in upstream.seen} == {MODELS[agent]}
         sent = all_sent(upstream)
         assert "$TEST_COMMAND, which is: sh run_tests.sh" in sent and "/fix the sum in add.sh" in sent
+        if agent == "claude-code":
+            assert f"cc_version={READY_AGENTS[agent].version}." in sent
         assert "sum: wrong" in sent and "sum: right" in sent + printed
 
         with_no_agent = cli("run", "--sut-cmd", "unset SUT_DIR; $TEST_COMMAND")
         expected = seen_by_tests(artifact(tmp_path, with_no_agent, "c1/sut.stdout.log").decode())
-        assert seen_by_tests(sent) == expected
+        seen = seen_by_tests(sent)
+        if agent == "claude-code":  # its guard against a dangerous `rm` is part of the agent
+            seen["PATH"] = re.sub(r"^/sut/home/\.claude/rm-guard/\w+:", "", seen["PATH"])
+        assert seen == expected
 
     return run
 
@@ -65,7 +84,7 @@ def test_an_agent_repairs_a_case_and_the_recording_replays(agent, toy, repair, r
 @nightly
 @pytest.mark.parametrize("agent", MODELS)
 def test_an_agent_works_in_an_image_with_no_python_and_no_git(agent, toy, repair):
-    add_case(toy, image=debian_image())
+    add_case(toy, image=bare_debian())
     repair(agent)
 
 
@@ -74,7 +93,7 @@ def test_an_agent_works_in_an_image_with_no_python_and_no_git(agent, toy, repair
 def test_an_image_with_no_shell_is_an_error_with_advice(agent, toy, run_agent, upstream):
     add_case(toy, image="codegenie-noshell", env={})
     case = run_agent(agent, "--upstream", upstream.url).cases["c1"]
-    assert case["status"] == "errored" and not upstream.seen
+    assert case["attempts"][0]["kind"] == "errored" and not upstream.seen
     assert "the image has no sh. Use an image with " in case["reason"]
 
 
@@ -83,14 +102,19 @@ def test_an_image_with_no_glibc_is_an_error_for_claude_code(toy, run_agent, upst
     programs = "".join(f"COPY --from=0 /bin/busybox /bin/{name}\n" for name in ("sh", "bash"))
     add_case(toy, image=built_image("no-glibc", f"FROM {debian_image()}\nFROM scratch\n{programs}"))
     case = run_agent("claude-code", "--upstream", upstream.url).cases["c1"]
-    assert case["status"] == "errored" and "has no glibc" in case["reason"] and "2.26" in case["reason"]
+    assert (
+        case["attempts"][0]["kind"] == "errored"
+        and "has no glibc" in case["reason"]
+        and "2.26" in case["reason"]
+    )
 
 
+@nightly
 def test_too_little_memory_to_start_is_an_error_and_no_score(toy, run_agent, upstream):
     add_case(toy, limits={"memory_mb": 48})
     result = run_agent("mini-swe-agent", "--upstream", upstream.url)
     case = result.cases["c1"]
-    assert result.code != 0 and case["status"] == "errored" and not upstream.seen
+    assert result.code != 0 and case["attempts"][0]["kind"] == "errored" and not upstream.seen
     assert "could not start" in case["reason"] and "memory limit (48 MB)" in case["reason"]
 
 
@@ -100,6 +124,7 @@ def test_an_agent_is_refused_outside_a_container(toy, run_agent, upstream):
     assert result.code != 0 and "Run a ready agent in containers." in result.stderr
 
 
+@nightly
 def test_mini_swe_agent_remediates_a_bundled_case(run_agent, upstream, tmp_path):
     steps = [
         'ls "$WHEELHOUSE"',
