@@ -50,9 +50,13 @@ def print_runs(records: Iterable[BenchRunReport], only_bench: str | None) -> Non
     rows = table("run", "head", "ended (UTC)", "SUT", "passed", "mean", "bound", "notes", right=numbers)
     for column in rows.columns:
         column.no_wrap = column.header not in ("SUT", "notes")
+    ended_column = rows.columns[2]
 
     for record in records:
         sut = record.sut.label
+        if record.sut.model:  # The time goes below the date, which leaves room for the model's whole name.
+            ended_column.no_wrap = False
+            ended_column.max_width = len("YYYY-MM-DD")
         if not only_bench:
             sut += f" on {record.task_class}"
         notes = plain(_notes(record))

@@ -115,6 +115,8 @@ def test_every_view_names_the_model(run, cli, tmp_path, monkeypatch):
     run("--model", WEAK), run("--model", ABLE)
     for words in (["runs"], ["show"], ["show", "c1"], ["compare", 1], ["promote-verdict"]):
         assert f"agent with {ABLE}" in cli(*words, "--format", "table").stdout, words
+    monkeypatch.setenv("COLUMNS", "80")
+    assert ABLE in cli("runs", "--format", "table").stdout, "a narrow table keeps the name whole"
     assert [line["sut"]["model"] for line in cli("runs").lines] == [WEAK, ABLE]
     assert cli("compare", 1).lines[-1]["a"]["sut"]["model"] == WEAK
     for name in ("r.html", "r.md", "r.xml"):
