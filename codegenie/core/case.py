@@ -10,7 +10,6 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from codegenie.core.environment import DEFAULT_WORKDIR, Variables, Workdir
 from codegenie.core.model import AnyCase, Digest, Model
-from codegenie.core.pins import WHEEL_PIN as WHEEL_PIN
 from codegenie.core.pins import normal_pin
 
 

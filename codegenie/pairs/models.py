@@ -6,8 +6,9 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
-from codegenie.core.case import WHEEL_PIN, RelativePath
+from codegenie.core.case import RelativePath
 from codegenie.core.model import AnyCase, Model
+from codegenie.core.pins import WHEEL_PIN
 from codegenie.pairs.rubric.labels import SideName
 
 SIDES: tuple[SideName, ...] = ("vulnerable", "fixed")
