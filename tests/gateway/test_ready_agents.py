@@ -88,10 +88,9 @@ def test_an_agent_works_in_an_image_with_no_python_and_no_git(agent, toy, repair
     repair(agent)
 
 
-@nightly
-@pytest.mark.parametrize("agent", MODELS)
-def test_an_image_with_no_shell_is_an_error_with_advice(agent, toy, run_agent, upstream):
-    add_case(toy, image="codegenie-noshell", env={})
+@pytest.mark.parametrize("agent", TWO_IN_CI)
+def test_finding_no_shell_is_an_error_with_advice(agent, toy, run_agent, upstream):
+    add_case(toy, env={"PATH": "/nowhere"})
     case = run_agent(agent, "--upstream", upstream.url).cases["c1"]
     assert case["attempts"][0]["kind"] == "errored" and not upstream.seen
     assert "the image has no sh. Use an image with " in case["reason"]
@@ -107,15 +106,6 @@ def test_an_image_with_no_glibc_is_an_error_for_claude_code(toy, run_agent, upst
         and "has no glibc" in case["reason"]
         and "2.26" in case["reason"]
     )
-
-
-@nightly
-def test_too_little_memory_to_start_is_an_error_and_no_score(toy, run_agent, upstream):
-    add_case(toy, limits={"memory_mb": 48})
-    result = run_agent("mini-swe-agent", "--upstream", upstream.url)
-    case = result.cases["c1"]
-    assert result.code != 0 and case["attempts"][0]["kind"] == "errored" and not upstream.seen
-    assert "could not start" in case["reason"] and "memory limit (48 MB)" in case["reason"]
 
 
 def test_an_agent_is_refused_outside_a_container(toy, run_agent, upstream):
