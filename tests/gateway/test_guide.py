@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import subprocess
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from codegenie.evidence.chain import Chain
+from tests.gateway.support import Call
 from tests.support import REPO
 
 FIX = "sed -i 's/^sqlparse==.*/sqlparse==0.5.3/' requirements.txt"
@@ -14,10 +16,11 @@ FIX = "sed -i 's/^sqlparse==.*/sqlparse==0.5.3/' requirements.txt"
 
 def raise_the_pin(seen):
     """Ask for the fix and then end, as each of the guide's two agents expects it."""
-    is_first = all(message["role"] != "assistant" for message in seen.body["messages"])
-    if "tools" in seen.body:
-        command = FIX if is_first else "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
-        return seen.say("I will raise the pin.", command=command)
+    is_first = FIX not in json.dumps(seen.body)
+    if seen.api == "responses" and is_first:
+        return seen.say("", call=Call("exec_command", {"cmd": FIX}))
+    if seen.api == "responses":
+        return seen.say("I raised the pin.")
     return seen.say(f"```sh\n{FIX}\n```" if is_first else "Done.")
 
 
@@ -36,11 +39,11 @@ def test_every_command_of_the_guide_works(upstream, tmp_path):
     records = [chain.open(link) for link in chain.runs()]
     runs = [(each.sut.name, each.sut.model, each.gateway_mode, each.passed_count) for each in records]
     assert runs == [
-        ("mini-swe-agent", "gpt-6.1-terra", "live", 1),
+        ("codex", "gpt-6.1-terra", "live", 1),
         ("agent", "gpt-6.1-terra", "record", 1),
         ("agent", "gpt-6-luna", "live", 1),
         ("agent", "gpt-6.1-terra", "replay", 1),
         ("sut-cmd", None, None, 1),
     ]
     assert records[0].sut.version and records[0].total_cost_usd and len(upstream.seen) == 6
-    assert "I will raise the pin." in shell.stdout, "show prints the conversation"
+    assert "I raised the pin." in shell.stdout, "show prints the conversation"
