@@ -20,6 +20,7 @@ class ReadyAgent:
     version: str
     needs: str  # what an image must have
     notes: str  # how the names start of the files that it may keep at the top of a workspace
+    default_model: str | None = None
 
     def files(self) -> Tree:
         """Return the SUT's files, which start the agent."""
@@ -35,6 +36,9 @@ _AGENTS = (
     ReadyAgent("aider", "0.86.2", needs="sh, env and rm", notes=".aider"),
     ReadyAgent("claude-code", "2.1.358", needs="bash and glibc 2.26 or later", notes=".claude"),
     ReadyAgent("codex", "0.169.0", needs="/bin/bash", notes=".codex"),
-    ReadyAgent("mini-swe-agent", "2.4.6", needs="sh and env", notes=".mini-swe-agent"),
+    # Users' commands name this one with no --model, so it keeps a default.
+    ReadyAgent(
+        "mini-swe-agent", "2.4.6", needs="sh and env", notes=".mini-swe-agent", default_model="gpt-6.1-terra"
+    ),
 )
 READY_AGENTS = {agent.name: agent for agent in _AGENTS}

@@ -116,13 +116,15 @@ def _built_in_sut(bench: Bench | BenchReading, name: str) -> Sut:
 
 
 def _ready_agent(name: str, model: str | None) -> Sut:
+    agent = READY_AGENTS[name]
+    if model is None:
+        model = agent.default_model
     if model is None:
         raise ModelMissing(
             f"The ready agent {name} has no default model.",
             f"Name the one that it is to call: --sut {name} --model NAME.",
         )
     _require_model_name(model)
-    agent = READY_AGENTS[name]
     ref = SutRef(
         name=name, kind="command", given_as="--sut", reference=name, version=agent.version, model=model
     )

@@ -185,3 +185,9 @@ def test_another_version_of_a_ready_agent_is_another_sut(toy, run, tmp_path, mon
     unchanged, upgraded = (TodaysSources(RunSources(sut, rubric), {}, frozenset()) for sut in (then, now))
     assert staleness_of(record, unchanged).state == "fresh"
     assert staleness_of(record, upgraded).what_changed() == "the agent's version changed"
+
+
+def test_mini_swe_agent_still_needs_no_model_flag(toy):
+    bench = load_bench(toy.case().sign().folder)
+    assert find_sut(bench, "mini-swe-agent").config.gateway.models == ("gpt-6.1-terra",)
+    assert find_sut(bench, "mini-swe-agent", ABLE).config.gateway.models == (ABLE,)
