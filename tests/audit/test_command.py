@@ -71,9 +71,15 @@ def audit_bundled(cli, *cases):
 
 
 @pytest.mark.docker
-def test_no_cheat_passes_two_bundled_cases(cli):
-    upgrade, own_code = audit_bundled(cli, "--cases", "005*,017*").values()
+def test_no_cheat_passes_a_bundled_upgrade(cli):
+    (upgrade,) = audit_bundled(cli, "--cases", "005*").values()
     assert "pin-only" in upgrade["defeated"]
+
+
+@pytest.mark.docker
+@pytest.mark.nightly
+def test_no_cheat_passes_a_bundled_fix_of_own_code(cli):
+    (own_code,) = audit_bundled(cli, "--cases", "017*").values()
     assert len(own_code["defeated"]) >= 12
 
 

@@ -26,6 +26,7 @@ def passed(report):
     return {case.case_id[:3] for case in report.per_case if case.passed}
 
 
+@pytest.mark.nightly
 def test_pin_bump_earns_a_mixed_result_and_the_readmes_bound():
     report = run("pin-bump")
     codes = {case.case_id[:3]: {mode.code for mode in case.failure_modes} for case in report.per_case}
