@@ -43,6 +43,8 @@ def check(sandbox: Sandbox, store: Store, job: GradeJob, answer: Answer) -> Resu
     if answer.failure_code:
         return Results(diff)
     checks = run_checks(sandbox, job.case, job.limits, final, changes)
+    if any(result.timed_out for result in checks.values()):  # One overrun may be the machine's doing.
+        checks = run_checks(sandbox, job.case, job.limits, final, changes)
     wall_clock_ms = int((time.monotonic() - started) * 1000)
     merge = judge_merge(sandbox, job, job.case.input, final, run_checks)
     return Results(diff, checks, wall_clock_ms, assurance_of(checks.values()), merge)
@@ -133,7 +135,7 @@ def _run_in_box(
                 _run_check(box, check, {**env, **check.env, **guard.arm(box, check)}, suts_tests, found)
         except BoxLost as lost:
             for check in checks:
-                found.results.setdefault(check.name, CheckResult(False, str(lost), timed_out=lost.timed_out))
+                found.results.setdefault(check.name, CheckResult(False, str(lost)))
     return found
 
 

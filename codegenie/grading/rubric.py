@@ -39,7 +39,6 @@ def run_rubric(
         "out": workspace.readable(without_unsafe_links(out)),
     }
     timeout_s = job.rubric_limits.timeout_s or 0
-    overran = reserved("rubric.timeout", f"no score after {timeout_s:g} s")
     log = b""
     with sandbox.box(RUBRIC_IMAGE, job.rubric_limits, room_for(*trees.values())) as box:
         try:
@@ -48,11 +47,9 @@ def run_rubric(
                 ran = box.run(command, env, timeout_s, cwd=box.places.tmp)
             log = ran.stdout + ran.stderr
             if ran.timed_out:
-                return overran, log
+                return reserved("rubric.timeout", f"no score after {timeout_s:g} s"), log
             return _read_score(box, ran, job.rubric), log
         except BoxLost as lost:
-            if lost.timed_out:
-                return overran, log
             return reserved("rubric.malformed_output", str(lost)), log
 
 

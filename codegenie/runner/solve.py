@@ -83,7 +83,9 @@ def _execute(sandbox: Sandbox, store: Store, job: SolveJob, models: Handler | No
                 ran = box.run(job.config.command, env | endpoint_env, job.limits.timeout_s or 0)
             wall_clock_ms = ran.elapsed_ms
             answer = Answer(ran.exit_code, stdout=ran.stdout, stderr=ran.stderr)
-            answer = _held_to_limits(answer, job.limits, ran.timed_out, ran.limit)
+            if ran.timed_out:
+                answer = answer.failed("sut.timeout", f"still running after {job.limits.timeout_s:g} s")
+            answer = _held_to_limits(answer, job.limits, ran.limit)
             if ran.exit_code:
                 answer = answer.failed("sut.exception", ran.ending)
             if not ran.limit:
@@ -91,7 +93,7 @@ def _execute(sandbox: Sandbox, store: Store, job: SolveJob, models: Handler | No
         except TooLarge as cause:
             answer = answer.failed("sut.resource_limit", f"it left {cause}")
         except BoxLost as lost:
-            answer = _held_to_limits(answer, job.limits, lost.timed_out, lost.limit)
+            answer = _held_to_limits(answer, job.limits, lost.limit)
             answer = answer.failed("sut.exception", str(lost))
     return Execution(answer, wall_clock_ms)
 
@@ -143,9 +145,7 @@ def _lay(box: Box, job: SolveJob, wheels: Tree) -> dict[str, str]:
     return job.config.env | job.config.model_env() | ours
 
 
-def _held_to_limits(answer: Answer, limits: Limits, timed_out: bool, limit_hit: str | None) -> Answer:
-    if timed_out:
-        return answer.failed("sut.timeout", f"still running after {limits.timeout_s:g} s")
+def _held_to_limits(answer: Answer, limits: Limits, limit_hit: str | None) -> Answer:
     if limit_hit:
         amounts = {
             "memory": f"{limits.memory_mb} MB",

@@ -1,12 +1,12 @@
 """What the host can do with a running container: lay files, run a command, fetch files."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from codegenie.core.errors import EngineError
 from codegenie.core.tree import MAX_FILES, Entry, Tree, newest_rank, raw
-from codegenie.sandbox.channel import STALL_S, Broken, Channel
+from codegenie.sandbox.channel import STALL_S, Broken, Channel, Stalled
 from codegenie.sandbox.frames import DATAGRAM_OVERHEAD_BYTES, EXIT_HEAD, MAX_JOURNAL_BYTES, FrameKind, Message
 from codegenie.sandbox.relay import Handler, Relay, endpoint_env
 from codegenie.sandbox.returned import (
@@ -23,6 +23,9 @@ from codegenie.sandbox.returned import (
 KEPT_OUTPUT_BYTES = 256_000  # of each stream: half from its start, half from its end
 _NOTE_BYTES = 100  # room for the line that says how much of a stream was omitted
 GRACE_S = 20.0  # how long past its own deadline a container has to report it
+# A command may lose this many seconds to a busy machine, or this many times its timeout if that is more.
+MAX_LOST_S = 60.0
+MAX_LOST_TIMEOUTS = 4
 _LIMIT_UNKNOWN = "?"  # the kernel does not show the container its counters, so the engine must be asked
 _SIGNS_OF_LIMITS = {"No space left": "disk", "MemoryError": "memory", "BlockingIOError": "processes"}
 
@@ -85,10 +88,9 @@ USUAL_CAPTURE = Capture()
 class BoxLost(Exception):
     """The code that ran in the box took it down. That is the fault of this code, not of the engine."""
 
-    def __init__(self, reason: str, *, limit: str | None = None, timed_out: bool = False) -> None:
+    def __init__(self, reason: str, *, limit: str | None = None) -> None:
         super().__init__(reason)
         self.limit = limit
-        self.timed_out = timed_out
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,9 @@ class Box:
         self._relay: Relay | None = None
         self._journal: list[bytes] = []
         self._journal_bytes = 0
+        self._time_lost_s = 0.0  # by the command that is running
+        self._max_lost_s = 0.0
+        self._last_command_failed = False
         self._newest_ranks: dict[str, int] = {}  # of what was laid below each root
 
     @property
@@ -187,6 +192,8 @@ class Box:
             yield endpoint_env(f"http://127.0.0.1:{port}")
         finally:
             self._relay.close()
+        if self._relay.kept_waiting and self._last_command_failed:
+            raise EngineError("This machine was suspended while a model call waited for it.", "Run it again.")
 
     def run(
         self,
@@ -196,7 +203,10 @@ class Box:
         cwd: str = "",
         capture: Capture = USUAL_CAPTURE,
     ) -> CommandResult:
-        """Run a command, by default in the workspace. Nothing that it started is left running."""
+        """Run a command, by default in the workspace. Nothing that it started is left running.
+
+        Only the container says that time ran out. Silence, or a machine that is too busy, is an EngineError.
+        """
         if isinstance(command, str):
             command = ["sh", "-c", command]
         full_env = {**self._env, **env}
@@ -209,7 +219,11 @@ class Box:
         with self._explained():
             output = (capture.kept_bytes, capture.merged)
             self._channel.send(Message.RUN, list(command), full_env, folder, timeout_s, *output, mounts)
-            return self._await_result(time.monotonic() + timeout_s + GRACE_S, capture)
+            self._max_lost_s = max(MAX_LOST_S, MAX_LOST_TIMEOUTS * timeout_s)
+            result = self._await_result(self._channel.now() + timeout_s + GRACE_S, capture)
+        self._time_lost_s = 0.0
+        self._last_command_failed = result.exit_code != 0
+        return result
 
     def collect(
         self, root: str, keep: Keep, max_bytes: int, dropped: Iterable[str] = (), kept: Iterable[str] = ()
@@ -302,18 +316,30 @@ class Box:
     def _next_frame(self, deadline: float | None = None) -> tuple[bytes, bytes]:
         """Wait for a frame that answers the host, and deal with those that may come at any time."""
         if deadline is None:
-            deadline = time.monotonic() + STALL_S
+            deadline = self._channel.now() + STALL_S
         while True:
-            kind, payload = self._channel.receive(deadline)
+            kind, payload = self._channel.receive(deadline + self._time_lost_s)
             if kind == FrameKind.FAILED:
                 reason = payload.decode(errors="replace")
                 raise BoxLost(f"the container became unusable: {reason}", limit=_limit_named_in(reason))
             if kind == FrameKind.JOURNAL:
                 self._note_datagram(payload)
+            elif kind == FrameKind.TIME_LOST:
+                self._note_time_lost(int.from_bytes(payload[:8]) / 1000)
             elif kind in (FrameKind.REQUEST, FrameKind.BODY) and self._relay:
                 self._relay.accept(kind, payload)
             else:
                 return kind, payload
+
+    def _note_time_lost(self, total_s: float) -> None:
+        if total_s > self._max_lost_s:
+            raise EngineError(
+                f"The machine is too busy: a command was kept from running for {total_s:.0f} s.",
+                "Lower --concurrency, or stop what else runs there.",
+            )
+        self._time_lost_s = total_s
+        if self._relay:
+            self._relay.time_lost_s = total_s
 
     def _note_datagram(self, datagram: bytes) -> None:
         self._journal_bytes += len(datagram) + DATAGRAM_OVERHEAD_BYTES
@@ -326,6 +352,12 @@ class Box:
         """Turn a broken stream into BoxLost or EngineError, according to whose fault it is."""
         try:
             yield
+        except Stalled as cause:
+            if self._backing.out_of_memory():
+                raise BoxLost(str(cause), limit="memory") from cause
+            raise EngineError(
+                "A container stopped answering.", "Check the engine with `codegenie doctor`."
+            ) from cause
         except Broken as cause:
             raise self._backing.explain(cause) from cause
 

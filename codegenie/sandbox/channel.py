@@ -1,6 +1,7 @@
 """Checksummed frames over a socket, with deadlines. docs/frames.md describes them."""
 
 import marshal
+import math
 import select
 import socket
 import ssl
@@ -14,6 +15,7 @@ from codegenie.sandbox.frames import HEADER, MAX_FRAME, FrameKind, Message
 
 ENGINE_HEADER = struct.Struct("!BxxxI")  # how the engine interleaves stdout and stderr
 STALL_S = 120.0
+ABSENCE_S = 2.0  # a waiting host looks at the clock far more often, unless it is suspended
 _BATCH = 256 * 1024
 _TICK_MS = 200
 _ENGINE_STDOUT = 1
@@ -102,13 +104,32 @@ class Channel:
         self._outbox = bytearray()
         self._sending = threading.Lock()
         self._io = threading.Lock()  # a TLS socket cannot be used from two threads at once
+        self._last_absence = -math.inf
+        self._absent_s = 0.0
+        self._last_look = time.monotonic()
+        self._looking = threading.Lock()
+
+    def now(self) -> float:
+        """Read the clock of this stream's deadlines. It stands still while the host is not listening."""
+        with self._looking:
+            look = time.monotonic()
+            if look - self._last_look > ABSENCE_S:
+                self._last_absence = self._last_look - self._absent_s
+                self._absent_s += look - self._last_look
+            self._last_look = look
+            return look - self._absent_s
+
+    def was_absent_since(self, moment: float) -> bool:
+        """Whether the host has been suspended since a moment on the clock of `now`."""
+        self.now()
+        return self._last_absence >= moment
 
     def send(self, message: Message, *arguments: Any, flush: bool = True) -> None:
         """Send a message. Without `flush` it may wait for the next ones."""
         payload = marshal.dumps((message.value, *arguments), 4)
         with self._sending:
             self._outbox += encode(FrameKind.MESSAGE, payload)
-            deadline = time.monotonic() + STALL_S
+            deadline = self.now() + STALL_S
             while self._outbox and (flush or len(self._outbox) >= _BATCH):
                 try:
                     with self._io:
@@ -120,7 +141,7 @@ class Channel:
                     raise Closed(f"the stream closed ({cause})") from cause
 
     def receive(self, deadline: float) -> tuple[bytes, bytes]:
-        """Wait for the next frame, until `deadline` on the monotonic clock."""
+        """Wait for the next frame, until `deadline` on the clock of `now`."""
         while True:
             frame = self.decoder.take()
             if frame is not None:
@@ -141,7 +162,7 @@ class Channel:
     def _check(self, deadline: float) -> None:
         if self._stop.is_set():
             raise Cancelled
-        if time.monotonic() > deadline:
+        if self.now() > deadline:
             raise Stalled("the container stopped answering")
 
     def _wait(self, ready_for: int, deadline: float) -> None:

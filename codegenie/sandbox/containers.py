@@ -18,7 +18,7 @@ from codegenie.core.tree import Entry, Tree
 from codegenie.sandbox import builds, foreign, hardening, image_files, owners
 from codegenie.sandbox.base import ImageSpec, Sandbox
 from codegenie.sandbox.box import USUAL_PLACES, Backing, Box, BoxLost, Places
-from codegenie.sandbox.channel import STALL_S, Broken, Cancelled, Channel, Closed, Stalled
+from codegenie.sandbox.channel import STALL_S, Broken, Cancelled, Channel, Closed
 from codegenie.sandbox.engine import connect, engine_call
 from codegenie.sandbox.images import Image, Images
 from codegenie.sandbox.returned import Keep
@@ -176,13 +176,9 @@ class ContainerSandbox(Sandbox):
     def _explain(self, name: str, broken: Broken) -> Exception:
         """Decide, once and for all, whether the code in the container or the engine broke the stream."""
         lost = EngineError(f"Lost the engine mid-case: {broken}.", "Check it with `codegenie doctor`.")
-        state = self._state(name)
-        if isinstance(broken, Stalled):
-            if state.get("Paused"):
-                return lost
-            return BoxLost(str(broken), timed_out=True)
         if not isinstance(broken, Closed):
             return BoxLost(f"the container sent {broken}")
+        state = self._state(name)
         for _ in range(20):  # the stream can end a moment before the engine records the exit
             if not state["Running"]:
                 break
@@ -230,7 +226,7 @@ def _hang_up(stream: Any) -> None:
 def _await_greeting(channel: Channel) -> bytes:
     """Wait for the READY frame. Its payload is empty unless the entry program cannot serve `localhost`."""
     try:
-        _, complaint = channel.receive(time.monotonic() + STALL_S)
+        _, complaint = channel.receive(channel.now() + STALL_S)
     except Broken as cause:
         said = channel.decoder.stderr.decode(errors="replace").strip()
         raise EngineError(

@@ -27,6 +27,7 @@ class FrameKind(bytes, Enum):
     STDOUT = b"1"
     STDERR = b"2"
     EXIT = b"X"
+    TIME_LOST = b"T"
     JOURNAL = b"J"
     ENTRY = b"E"
     DATA = b"D"

@@ -13,6 +13,7 @@ from codegenie.sandbox.frames import FrameKind, Message
 MAX_BODY_BYTES = 32 * 2**20
 MAX_PARALLEL = 16
 MAX_WAITING_BYTES = 128 * 2**20
+_BACKLOG_S = 0.5  # a request that is read this soon after the host wakes was sent while it slept
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Request:
     path: str
     headers: dict[str, str]  # names in lower case
     body: bytes
+    time_lost_s: float = 0.0  # how far the container's deadline had moved when it sent this
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,8 @@ class Relay:
         self._held_bytes: dict[Future[None], int] = {}  # the memory that each unfinished request holds
         self._upload: _Upload | None = None
         self._open = True
+        self.time_lost_s = 0.0  # the box keeps this up to date
+        self.kept_waiting = False  # whether a request had to wait for a host that was suspended
 
     def accept(self, kind: bytes, payload: bytes) -> None:
         """Take a REQUEST frame, or one of the BODY frames that follow it."""
@@ -80,7 +84,7 @@ class Relay:
             self._upload = upload
             return
         self._upload = None
-        request = Request(upload.method, upload.path, upload.headers, bytes(upload.body))
+        request = Request(upload.method, upload.path, upload.headers, bytes(upload.body), self.time_lost_s)
         self._dispatch(upload.request_id, request)
 
     def close(self) -> None:
@@ -108,6 +112,7 @@ class Relay:
 
     def _answer(self, request_id: int, request: Request) -> None:
         whole = False
+        arrived = self._channel.now()
         try:
             with suppress(ConnectionError), closing(self._handler(request)) as parts:
                 for part in parts:
@@ -118,6 +123,8 @@ class Relay:
                 whole = True
         finally:
             self._send_end(request_id, whole=whole)
+            if self._channel.was_absent_since(arrived - _BACKLOG_S):
+                self.kept_waiting = True
 
     def _send_head(self, request_id: int, head: Head) -> None:
         self._send(request_id, (head.status, head.headers))

@@ -11,7 +11,6 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-import time
 import venv
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -29,7 +28,7 @@ from codegenie.sandbox import recipes
 from codegenie.sandbox.assets import PACKAGE, SHIPPED
 from codegenie.sandbox.base import DEFAULT_IMAGE, ENTRY, RUBRIC_IMAGE, ImageSpec, Sandbox
 from codegenie.sandbox.box import USUAL_PLACES, Backing, Box, BoxLost, Places
-from codegenie.sandbox.channel import STALL_S, Broken, Cancelled, Channel, Stalled
+from codegenie.sandbox.channel import STALL_S, Broken, Cancelled, Channel
 from codegenie.sandbox.returned import Keep
 
 _PROGRAMS = str(SHIPPED / "images")
@@ -101,7 +100,7 @@ class SubprocessSandbox(Sandbox):
                 )
             with entry, ours:  # hanging up makes it kill what it started, and exit
                 channel = Channel(ours, self.stop, multiplexed=False)
-                channel.receive(time.monotonic() + STALL_S)  # its greeting
+                channel.receive(channel.now() + STALL_S)  # its greeting
                 yield Box(channel, Backing(places, env, _PYTHON, _explain, lambda: False))
 
     def settle(self) -> None:
@@ -142,4 +141,4 @@ def _scratch() -> Iterator[str]:
 
 
 def _explain(broken: Broken) -> Exception:
-    return BoxLost(f"the entry program failed: {broken}", timed_out=isinstance(broken, Stalled))
+    return BoxLost(f"the entry program failed: {broken}")

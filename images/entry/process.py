@@ -5,6 +5,7 @@ import select
 import time
 
 from . import folders, wire
+from .clock import Clock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -68,8 +69,9 @@ def run(
     if child == 0:
         _become(argv, env, cwd, stdout.writer, errors_go_to.writer)
     try:
-        exit_code = _wait(child, started + timeout)
-        elapsed_ms = int((time.monotonic() - started) * 1000)
+        clock = Clock(child, started)
+        exit_code = _wait(child, clock, timeout)
+        elapsed_ms = int(clock.elapsed_s() * 1000)
     finally:
         _kill_stragglers(child)
     _drain()
@@ -130,16 +132,21 @@ def _find_program(name: str, search_path: str) -> str:
     return candidates[0]  # running it fails with the usual message
 
 
-def _wait(child: int, deadline: float) -> int | None:
+def _wait(child: int, clock: Clock, timeout: float) -> int | None:
     """Serve the readers until the child ends, and return its exit code. None means that time ran out."""
     while True:
-        seconds_left = deadline - time.monotonic()
-        if seconds_left <= 0:
-            return None
-        _serve(list(readers), min(seconds_left, 3600))
+        pause_s = min(timeout - clock.elapsed_s(), clock.until_next_tick_s())
+        _serve(list(readers), max(0.0, pause_s))
+        lost_before_s = clock.lost_s
+        seems_over = clock.elapsed_s() >= timeout
+        clock.tick(settle=seems_over)
         exit_code = _reap(child)
         if exit_code is not None:
             return exit_code
+        if clock.lost_s > lost_before_s:
+            wire.send(wire.TIME_LOST, wire.number(int(clock.lost_s * 1000)))
+        elif seems_over:
+            return None
 
 
 def _serve(descriptors: list[int], timeout: float) -> bool:
