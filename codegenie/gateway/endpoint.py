@@ -32,11 +32,13 @@ class Endpoint(ABC):
 
     def __init__(self, access: Access, role: Role) -> None:
         self.spent = Spent()
+        self.reported_tokens = 0  # those of `spent` that are no estimate
         self.conversation = Conversation()
         self._models = access.models[role]
         self._also_allowed = access.settings.allowed_parameters
         self._notices = access.notices
         self._lock = threading.Lock()
+        self._time_lost_s = 0.0  # how far a busy machine has moved the container's deadline
 
     def handle(self, request: Request) -> Parts:
         """Answer one request, whatever it holds. This method is the relay's `Handler`.
@@ -44,6 +46,7 @@ class Endpoint(ABC):
         It raises only ConnectionError, which tells the relay that the reply broke off.
         """
         call = None
+        self._time_lost_s = max(self._time_lost_s, request.time_lost_s)
         try:
             if asks_for_models(request):
                 yield from parts_of(describe_models(request, self._models))
@@ -94,6 +97,8 @@ class Endpoint(ABC):
             received.append(Turn("gateway", "The reply broke off."))
         with self._lock:
             self.spent += spent
+            if not spent.estimated:
+                self.reported_tokens += spent.input_tokens + spent.output_tokens
             self.conversation.add(facts, sent, received)
 
 

@@ -1,38 +1,41 @@
-"""Tell an upstream's outage, which is an error of the run, from a failure that a container provoked.
+"""Reading an exchange for a fault of the upstream's.
 
 A container can earn a 429 by flooding, a 404 by choosing another API, and on some servers a 500 by
-sending nonsense. So unless no request could have caused a fault, the host sends a probe of its own.
+sending nonsense. So only some faults are certain to be the upstream's, and blame.py settles the others.
 """
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from codegenie.gateway.streams import ran_to_its_end
 from codegenie.gateway.upstream import Exchange
-from codegenie.gateway.wire import OWN_ERROR_PREFIX, PATHS, Call, Json, Reply, as_object, as_text
+from codegenie.gateway.wire import OWN_ERROR_PREFIX, Call, Json, Reply, as_object, as_text
 
 MAX_RETRY_AFTER_S = 60.0
-MAX_MODELS_PROBED = 4
 _DOWN = (502, 503, 529)
 _MAYBE_DOWN = (401, 402, 403, 404, 405, 407, 408, 429)
+_OFTEN_PASSING = (408, 429, 500, 504, *_DOWN)
 
 
 @dataclass(frozen=True)
 class Fault:
-    """A call that the upstream did not serve. The fault is `certain` if the request cannot be its cause."""
+    """A call that the upstream did not serve."""
 
     call: Call
     description: str
-    certain: bool
+    certain: bool  # the request cannot be its cause
+    may_pass: bool = False  # the same request may well be served in a moment
+    status: int = 0
     retry_after_s: float = 0.0
+    silent_s: float | None = None  # if the host gave up: how long it had heard nothing by then
 
 
 def fault_in(exchange: Exchange, result: Json) -> Fault | None:
     """Return an exchange's fault, or None if the upstream served the call or rejected it as a bad request."""
     call, reply = exchange.call, exchange.reply
+    if exchange.abandoned:
+        return Fault(call, exchange.trouble, certain=False, silent_s=exchange.silent_s)
     if exchange.trouble:
-        broke_off = reply.ok and not exchange.abandoned
-        return Fault(call, exchange.trouble, certain=broke_off or not exchange.reached)
+        return Fault(call, exchange.trouble, certain=reply.ok or not exchange.reached, may_pass=True)
     if reply.ok:
         return _fault_in_accepted_call(call, reply, result)
     return _fault_in_rejected_call(call, reply, result)
@@ -41,7 +44,8 @@ def fault_in(exchange: Exchange, result: Json) -> Fault | None:
 def _fault_in_accepted_call(call: Call, reply: Reply, result: Json) -> Fault | None:
     if result.get("error"):
         overloaded = as_object(result["error"]).get("type") == "overloaded_error"
-        return Fault(call, f"an error in its reply: {_error_message(result)}", certain=overloaded)
+        description = f"an error in its reply: {_error_message(result)}"
+        return Fault(call, description, certain=overloaded, may_pass=overloaded)
     if not ran_to_its_end(call.api, reply, result):
         return Fault(call, "a reply that is cut short or is not JSON", certain=reply.streamed)
     return None
@@ -55,7 +59,14 @@ def _fault_in_rejected_call(call: Call, reply: Reply, result: Json) -> Fault | N
     if cannot_count or (bad_request and not unpaid):
         return None
     description = f"HTTP {reply.status}: {message.removeprefix(OWN_ERROR_PREFIX)}".removesuffix(": ")
-    return Fault(call, description, certain=reply.status in _DOWN, retry_after_s=_retry_after_s(reply))
+    return Fault(
+        call,
+        description,
+        certain=reply.status in _DOWN,
+        may_pass=reply.status in _OFTEN_PASSING,
+        status=reply.status,
+        retry_after_s=_retry_after_s(reply),
+    )
 
 
 def _error_message(result: Json) -> str:
@@ -71,18 +82,3 @@ def _retry_after_s(reply: Reply) -> float:
     except ValueError:  # the header may also hold a date, which model APIs do not send
         return 0.0
     return min(MAX_RETRY_AFTER_S, max(0.0, seconds))
-
-
-def probes(failed: Call, models: Sequence[str]) -> Iterator[Call]:
-    """Yield the smallest calls that the container could have made. The failed model and API come first."""
-    hello = [{"role": "user", "content": "Say OK."}]
-    bodies = {
-        "chat": {"messages": hello, "max_completion_tokens": 16},
-        "responses": {"input": hello, "max_output_tokens": 16},
-        "messages": {"messages": hello, "max_tokens": 16},
-    }
-    distinct_models = list(dict.fromkeys([failed.model, *models]))
-    distinct_apis = list(dict.fromkeys([failed.api, *PATHS]))
-    for model in distinct_models[:MAX_MODELS_PROBED]:
-        for api in distinct_apis:
-            yield Call(api, {"model": model, **bodies[api]})

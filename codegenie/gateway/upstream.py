@@ -3,6 +3,7 @@
 import json
 import queue
 import threading
+import time
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
 
@@ -39,6 +40,7 @@ class Exchange:
     trouble: str = ""  # what went wrong below HTTP, if anything did
     reached: bool = True  # false if no connection could be made
     abandoned: bool = False  # true if the host, not the upstream, ended the exchange
+    silent_s: float = 0.0  # how long the upstream had sent nothing when the host stopped waiting
 
     @property
     def finished(self) -> bool:
@@ -80,14 +82,17 @@ class Upstream:
         # A blocked read cannot be interrupted, so it has a thread that may be left behind.
         reader = threading.Thread(target=self._read, args=(exchange, arrivals), name="upstream", daemon=True)
         reader.start()
+        last_heard = time.monotonic()
         while not exchange.finished:
             if give_up():
                 exchange.abandon("no complete reply in time")
+                exchange.silent_s = time.monotonic() - last_heard
                 break
             try:
                 arrival = arrivals.get(timeout=_POLL_S)
             except queue.Empty:
                 continue
+            last_heard = time.monotonic()
             if arrival is None:
                 reply.whole = True
             elif isinstance(arrival, Exception):

@@ -14,7 +14,7 @@ from codegenie.sandbox.relay import Handler, Head, Request
 if TYPE_CHECKING:
     from codegenie.gateway.access import Access
     from codegenie.gateway.endpoint import Endpoint
-    from codegenie.gateway.live import Service
+    from codegenie.gateway.service import Service
 
 _LOGS: dict[Role, Artifact] = {"sut": Artifact.SUT_CONVERSATION, "rubric": Artifact.RUBRIC_CONVERSATION}
 
@@ -41,6 +41,13 @@ class ModelCalls:
     def spent(self) -> Spent:
         """What the SUT and the rubric have spent together."""
         return sum((endpoint.spent for endpoint in self._endpoints), Spent())
+
+    @property
+    def reported_tokens(self) -> int:
+        """The tokens that the upstream has reported for the SUT's latest try."""
+        if "sut" not in self._latest:
+            return 0
+        return self._latest["sut"].reported_tokens
 
     def mode_of(self, role: Role) -> Mode | None:
         """Return where a role's replies come from, or None if that role calls no model."""

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from codegenie.gateway.access import Access
-from codegenie.gateway.live import Live, Service
+from codegenie.gateway.live import Live
+from codegenie.gateway.service import Service
 from codegenie.gateway.settings import Gateway
 from tests.gateway.support import ANTHROPIC_KEY, MODEL, OPENAI_KEY, Scripted
 
@@ -14,6 +15,11 @@ def planted_keys(monkeypatch):
     """No test here can see a real key."""
     monkeypatch.setenv("OPENAI_API_KEY", OPENAI_KEY)
     monkeypatch.setenv("ANTHROPIC_API_KEY", ANTHROPIC_KEY)
+
+
+@pytest.fixture(autouse=True)
+def retries_at_once(monkeypatch):
+    monkeypatch.setattr("codegenie.gateway.live.RETRY_AFTER_S", (0, 0, 0))
 
 
 @pytest.fixture

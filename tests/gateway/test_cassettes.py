@@ -39,7 +39,7 @@ def replay_of(recorder, tmp_path, task=LABEL.task):
 
 def test_a_replay_gives_the_same_bytes_for_nothing(recorder, upstream, tmp_path):
     upstream.script = lambda seen: (
-        failing(429, retry_after="1") if len(upstream.seen) == 1 else seen.say(f"é{len(upstream.seen)}")
+        failing(403, retry_after="1") if len(upstream.seen) == 1 else seen.say(f"é{len(upstream.seen)}")
     )
     calls = [(api, stream) for api in PATHS for stream in (False, True) for _ in range(2)]
     recorded = [ask(recorder, api, stream=stream) for api, stream in calls]

@@ -138,7 +138,13 @@ def test_an_outage_is_an_error_that_is_paid_for_and_never_cached(run, upstream, 
 
 def test_a_run_gives_up_on_an_upstream_that_stays_down(run, upstream):
     upstream.script = lambda seen: failing(503)
-    assert run("--repeats", 9).code == 1 and len(upstream.seen) == 5
+    assert run("--repeats", 9).code == 1 and len(upstream.seen) == 5 * 4
+
+
+def test_one_fault_of_the_provider_costs_nothing_and_is_not_recorded(run, upstream):
+    upstream.script = lambda seen: failing(500) if len(upstream.seen) == 1 else seen.say("good")
+    assert run("--gateway", "record").cases["c1"]["passed"]
+    assert run("--gateway", "replay", url=False).cases["c1"]["passed"]
 
 
 def test_an_error_that_the_sut_provokes_is_its_own_failure(run, upstream):

@@ -1,13 +1,17 @@
 import json
+import threading
+from contextlib import nullcontext
+from dataclasses import replace
 
 import pytest
 
 from codegenie.eval.errors import CodegenieError
+from codegenie.gateway import blame
 from codegenie.gateway import live as live_module
 from codegenie.gateway import upstream as upstream_module
 from codegenie.gateway.keys import Keys
 from codegenie.gateway.settings import Gateway, UpstreamOutage
-from tests.gateway.support import ANTHROPIC_KEY, OPENAI_KEY, PATHS, Raw, ask, failing
+from tests.gateway.support import ANTHROPIC_KEY, COST, OPENAI_KEY, PATHS, Raw, ask, failing, request
 
 
 @pytest.mark.parametrize(
@@ -103,7 +107,7 @@ def test_an_echoed_key_goes_no_further(name, stream, live, upstream, caplog):
 
 def test_an_error_is_passed_on_with_retry_after_and_no_other_header(live, upstream):
     upstream.script = lambda seen: failing(429, "slow down", retry_after="7", set_cookie="a=b")
-    head, body = ask(live())
+    head, body = ask(live(timeout_s=5))
     assert (head.status, head.headers) == (429, {"retry-after": "7"}) and b"slow down" in body
 
 
@@ -153,7 +157,7 @@ def test_an_upstream_that_has_gone_is_an_outage(live, upstream):
 
 def test_an_upstream_that_hangs_is_an_outage_not_a_timeout(live, upstream, monkeypatch):
     monkeypatch.setattr(live_module, "GRACE_S", 0)
-    monkeypatch.setattr(live_module, "PROBE_S", 0.2)
+    monkeypatch.setattr(blame, "PROBE_S", 0.2)
     upstream.script = lambda seen: upstream.never.wait(60) and Raw(None)
     endpoint = live(timeout_s=0.2)
     ask(endpoint)
@@ -168,7 +172,8 @@ def test_a_failure_that_the_request_provoked_is_no_outage(status, live, upstream
     assert ask(endpoint, text="poison")[0].status == (status or 502)
     endpoint.conclude(timed_out=False)
     asked_itself = status not in (400, 413, 422)
-    assert len(upstream.seen) == 1 + asked_itself and bool(endpoint.spent.usd) == asked_itself
+    tries = 4 if status in (429, 500, 504, None) else 1
+    assert len(upstream.seen) == tries + 2 * asked_itself and bool(endpoint.spent.usd) == asked_itself
 
 
 def test_choosing_an_api_or_a_model_that_the_upstream_lacks_is_no_outage(live, upstream):
@@ -179,7 +184,7 @@ def test_choosing_an_api_or_a_model_that_the_upstream_lacks_is_no_outage(live, u
     endpoint = live(["gpt-4o-mini", "gpt-4o"])
     ask(endpoint, "messages")
     endpoint.conclude(timed_out=False)
-    assert upstream.seen[-1].body["model"] == "gpt-4o"
+    assert upstream.seen[-2].body["model"] == "gpt-4o"
 
 
 def test_asking_for_an_endless_reply_is_no_outage(live, upstream, monkeypatch):
@@ -192,7 +197,7 @@ def test_asking_for_an_endless_reply_is_no_outage(live, upstream, monkeypatch):
 
 @pytest.mark.parametrize("tries_again", [True, False])
 def test_a_passing_outage_matters_only_if_no_later_call_was_served(tries_again, live, upstream):
-    upstream.script = lambda seen: failing(503) if len(upstream.seen) == 1 else seen.say("good")
+    upstream.script = lambda seen: failing(503) if len(upstream.seen) <= 4 else seen.say("good")
     endpoint = live()
     ask(endpoint)
     if tries_again:
@@ -201,4 +206,72 @@ def test_a_passing_outage_matters_only_if_no_later_call_was_served(tries_again, 
     else:
         with pytest.raises(UpstreamOutage, match="HTTP 503"):
             endpoint.conclude(timed_out=False)
-    assert len(upstream.seen) == 1 + tries_again
+    assert len(upstream.seen) == 4 + tries_again
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("status", [408, 429, 500, 502, 503, 504, 529, None])
+def test_a_fault_that_passes_never_reaches_the_sut(status, stream, live, upstream):
+    upstream.script = lambda seen: Raw(status) if len(upstream.seen) <= 3 else seen.say("good")
+    endpoint = live()
+    head, body = ask(endpoint, stream=stream)
+    endpoint.conclude(timed_out=False)
+    assert (head.status, b"go" in body, len(upstream.seen)) == (200, True, 4)
+    assert float(endpoint.spent.usd) == COST
+
+
+def test_a_retry_waits_as_long_as_the_upstream_asks(live, upstream, monkeypatch):
+    upstream.script = lambda seen: failing(429, retry_after="7") if len(upstream.seen) == 1 else seen.say("")
+    stop, waits = threading.Event(), []
+    monkeypatch.setattr(stop, "wait", waits.append)
+    assert (ask(live(stop=stop))[0].status, waits) == (200, [7])
+
+
+@pytest.mark.parametrize(("status", "failures"), [(500, 4), (429, 4), (504, 4), (None, 4), (403, 1)])
+def test_a_fault_that_outlasts_the_retries_and_then_ends_is_an_outage(status, failures, live, upstream):
+    upstream.script = lambda seen: Raw(status) if len(upstream.seen) <= failures else seen.say("good")
+    endpoint = live()
+    assert ask(endpoint)[0].status == (status or 502)
+    with pytest.raises(UpstreamOutage):
+        endpoint.conclude(timed_out=False)
+
+
+def test_a_rate_limit_after_a_flood_is_the_suts_own_doing(live, upstream, monkeypatch):
+    monkeypatch.setattr(live_module, "FLOOD_S", 600)
+    upstream.script = lambda seen: failing(429) if 20 < len(upstream.seen) <= 24 else seen.say("good")
+    endpoint = live()
+    assert [ask(endpoint)[0].status for _ in range(21)][-1] == 429
+    endpoint.conclude(timed_out=False)
+
+
+@pytest.mark.parametrize("always_slow", [False, True])
+def test_a_stall_is_an_outage_unless_the_request_is_always_slow(always_slow, live, upstream, monkeypatch):
+    def script(seen):
+        if seen.prompt == "hello" and (always_slow or len(upstream.seen) == 1):
+            upstream.never.wait(60)
+        return seen.say("good")
+
+    monkeypatch.setattr(live_module, "GRACE_S", 0)
+    upstream.script = script
+    endpoint = live(timeout_s=2)
+    ask(endpoint)
+    with nullcontext() if always_slow else pytest.raises(UpstreamOutage, match="no complete reply"):
+        endpoint.conclude(timed_out=True)
+
+
+def test_a_timeout_after_long_retries_is_an_outage(live, upstream, monkeypatch):
+    monkeypatch.setattr(live_module, "RETRY_AFTER_S", (1.1,))
+    upstream.script = lambda seen: failing(500) if len(upstream.seen) == 1 else seen.say("good")
+    endpoint = live(timeout_s=15)
+    ask(endpoint)
+    endpoint.conclude(timed_out=False)
+    with pytest.raises(UpstreamOutage, match="then the time ran out"):
+        endpoint.conclude(timed_out=True)
+
+
+@pytest.mark.parametrize(("time_lost_s", "status"), [(0, 403), (60, 200)])
+def test_the_gateway_follows_a_deadline_that_a_busy_machine_moved(time_lost_s, status, live, monkeypatch):
+    monkeypatch.setattr(live_module, "GRACE_S", 0)
+    endpoint = live(timeout_s=0)
+    head, *_ = endpoint.handle(replace(request(), time_lost_s=time_lost_s))
+    assert head.status == status
