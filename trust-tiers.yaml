@@ -8,5 +8,9 @@ thresholds:
   silver: 0.80
   gold: 0.90
 
+# Neither of these is set by default.
+# min_assurance: guarded      # open, guarded or sealed
+# require_mergeable: true     # an answer that is not mergeable then scores 0
+
 # task class: tier. Only a person changes this, in a reviewed commit; codegenie never writes here.
 current_tiers: {}

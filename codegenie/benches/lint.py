@@ -13,10 +13,12 @@ from codegenie.benches import declarations, signing
 from codegenie.benches.bench import BenchReading, Fault, read_bench, try_reading
 from codegenie.benches.cases import Case, id_faults
 from codegenie.benches.catalog import BUNDLED, find_bench
+from codegenie.benches.copies import originals_of
 from codegenie.benches.suts import bundled_suts, folder_of_sut, known_suts, load_sut
 from codegenie.benches.validation import did_you_mean
 from codegenie.core.environment import SOLVE_SCRIPT
 from codegenie.core.errors import BenchInvalid, BenchNotFound
+from codegenie.core.files import read_text
 from codegenie.core.tree import below
 
 HELD_OUT_FLOOR = 5
@@ -25,6 +27,13 @@ VALID_FOR_DAYS = 90
 _REQUIRED_FILES = {
     "registration.py": "Write it, with one @register_task_class(NAME, min_cases_for_promotion={...}).",
     "README.md": "Write it: what the bench measures, and where its cases come from.",
+}
+_NEVER_EMPTY = {
+    "bench.toml": ("bench-config", "Restore what it held, or remove it."),
+    "failure_modes.yaml": (
+        "taxonomy",
+        "Restore what it held, or write {} if the rubric has no failure codes.",
+    ),
 }
 _MISNAMED_SCRIPTS = (SOLVE_SCRIPT, "solution.sh", f"{SOLVE_SCRIPT}.txt")  # in any letter case
 _MARKS_OF_A_BENCH = ("registration.py", "cases", *declarations.RUBRIC_FILES)
@@ -78,7 +87,9 @@ def lint_bench(folder: Path, today: date) -> list[LintFinding]:
     findings = list(missing_files(folder))
     missing = {finding.file for finding in findings}
     findings += [finding for finding in unreadable_parts(reading) if finding.file not in missing]
+    findings += empty_files(folder)
     findings += wrong_ids(cases)
+    findings += copies(reading)
     findings += unvalidated(cases, today)
     findings += unknown_default_sut(reading)
     findings += unused_fixes(cases)
@@ -147,6 +158,34 @@ def _require_score(rubric: Path) -> None:
             names.add(node.asname or node.name)
     if "score" not in names and "*" not in names:
         raise BenchInvalid(f"{rubric} does not define score.", "Write def score(case, harness_output).")
+
+
+def empty_files(folder: Path) -> Iterator[LintFinding]:
+    """A file of settings holds some. One that was emptied by accident still loads, and changes grades."""
+    for name, (rule, remedy) in _NEVER_EMPTY.items():
+        path = folder / name
+        text = try_reading(partial(read_text, path, BenchInvalid))
+        if isinstance(text, Fault):  # Other rules report a file that is unreadable, or should be there.
+            continue
+        lines = [line.strip() for line in text.splitlines() if line.strip()]
+        if not lines:
+            yield LintFinding(rule, path, f"{path} is empty.", remedy)
+        elif all(line.startswith("#") for line in lines):
+            yield LintFinding(rule, path, f"{path} is empty but for comments.", remedy, "warning")
+
+
+def copies(reading: BenchReading) -> Iterator[LintFinding]:
+    """No two cases pose the same problem."""
+    if isinstance(reading.completed_cases, Fault):
+        return
+    cases = {case.id: case for case in reading.completed_cases.values() if isinstance(case, Case)}
+    for copy, original in originals_of(cases.values()).items():
+        yield LintFinding(
+            "copy",
+            cases[copy].folder / "case.toml",
+            f"Case {copy} is a copy of {original}, with the same input and instruction or checks.",
+            "Remove it, or make it another problem. A verdict counts the two as one case.",
+        )
 
 
 def too_few_cases(folder: Path, minimums: Mapping[str, int], count: int) -> Iterator[LintFinding]:

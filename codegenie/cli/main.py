@@ -24,7 +24,7 @@ _TYPER_INTERRUPTED = 130
 # As a newcomer needs them: run, read the result, judge it, write a bench, look after the engine.
 _HELP_ORDER = (
     *("run", "show", "runs", "compare", "report"),
-    *("promote-verdict", "verify", "regrade"),
+    *("promote-verdict", "verify", "regrade", "waive"),
     *("init", "case", "sut", "sign", "lint", "audit", "pairs"),
     *("doctor", "selftest", "images", "prune"),
 )

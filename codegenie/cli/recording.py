@@ -3,7 +3,7 @@
 import queue
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -17,7 +17,7 @@ from codegenie.cli.output import tell
 from codegenie.cli.signals import limit_the_wait_for_output
 
 if TYPE_CHECKING:
-    from codegenie.core.record import BenchRunReport, CaseResult
+    from codegenie.core.record import BenchRunReport, CaseResult, RunOptions
     from codegenie.evidence.chain import Chain
     from codegenie.evidence.keys import SigningKey
     from codegenie.runner import Runner
@@ -80,6 +80,7 @@ class Recording(GatewayOptions, Containers):
         self, runner: "Runner", plan: "Plan", show: "Callable[[CaseResult], None]" = lambda case: None
     ) -> "BenchRunReport":
         """Execute a plan and chain it, complete or not. `show` gets each case, and cannot hold the run up."""
+        plan = replace(plan, options=self._options_for(plan))
         printer = _BackgroundPrinter(show)
         try:
             record = runner.execute_into(
@@ -92,6 +93,24 @@ class Recording(GatewayOptions, Containers):
             tell(f"Run {record.sequence} is in the chain in {self.out}, but could not be printed.")
             raise printer.error
         return record
+
+    def _options_for(self, plan: "Plan") -> "RunOptions | None":
+        """The flags with which a remedy can repeat this run. A regrade keeps those that made its answers."""
+        from codegenie.core.record import RunOptions
+        from codegenie.core.tree import printable
+
+        given = {}
+        for name in RunOptions.model_fields:
+            value = getattr(self, name)
+            if value != getattr(Recording, name):
+                given[name] = printable(str(value)) if isinstance(value, Path) else value
+        options = RunOptions.model_validate(given)
+        if plan.stored is None:
+            return options
+        of_the_answers = plan.stored.record.options
+        if of_the_answers is None:
+            return None
+        return of_the_answers.model_copy(update={"sign_key": options.sign_key})
 
     def record_and_show(self, runner: "Runner", plan: "Plan", output: Output) -> "BenchRunReport":
         """Record a run, with its progress and its result on stdout."""

@@ -1,6 +1,8 @@
 """Wording the gate's remedies, with commands that can be pasted into a shell."""
 
+import math
 import shlex
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -9,25 +11,30 @@ from typing import assert_never
 from codegenie.benches import signing
 from codegenie.benches.bench import BenchReading, Fault, try_reading
 from codegenie.benches.catalog import BUNDLED
-from codegenie.benches.suts import folder_of_sut
+from codegenie.benches.suts import find_sut, folder_of_sut
+from codegenie.cli.gateway import LiveCalls
 from codegenie.cli.options import RUNS, Containers
 from codegenie.core.errors import BenchInvalid
 from codegenie.core.files import read_toml
-from codegenie.core.record import BenchRunReport, Isolation
+from codegenie.core.record import BenchRunReport, Isolation, RunOptions
 from codegenie.evidence import remedies
 from codegenie.evidence.lists import listed
 from codegenie.evidence.remedies import Purpose, Reason, Remedy
+from codegenie.evidence.repeats import finished
 from codegenie.runner.plan import DEFAULT_TIMEOUT_S
 
 _USUAL_RUNTIMES = ("runc", "crun", "default", "none")
 _USUAL_BENCH_ROOTS = (Path("bench"), BUNDLED)
 _RERUN_ADVICE = {
-    Purpose.REFRESH: "Rerun the SUT; answers that still hold come from the cache",
-    Purpose.FINISH: "Finish the run; cases that are done come from the cache",
+    Purpose.REFRESH: "Rerun the SUT",
+    Purpose.FINISH: "Finish the run",
     Purpose.COVER_EVERY_CASE: "Run every case",
     Purpose.EXECUTE_LIVE: "Run the SUT live",
     Purpose.ISOLATE: "Run it with that isolation",
 }
+_OPTIONS_OF_A_REGRADE = {"concurrency", "executor", "no_cache", "cache_dir", "sign_key"}
+_OPTIONS_OF_MODEL_CALLS = {"max_cost_usd", "price", "cassette_root"}
+_ROOM_ABOVE_THE_ESTIMATE = 1.5
 
 
 @dataclass(frozen=True)
@@ -48,20 +55,32 @@ class Commands:
         words += self._build_flags("container", sut or self.bench.default_sut)
         return self._after_signing(self._line(words))
 
-    def rerun(self, record: BenchRunReport, *, isolation: Isolation | None = None, cache: bool = True) -> str:
-        """The command that runs a record's SUT again as it ran then, but on every case."""
+    def rerun(
+        self, record: BenchRunReport, *, isolation: Isolation | None = None, cases: Sequence[str] = ()
+    ) -> str:
+        """The command that runs a record's SUT again as it ran then, on some cases or on every one."""
         words = ["run", "--task-class", record.task_class, record.sut.given_as, record.sut.reference]
         if record.sut.model:
             words += ["--model", record.sut.model]
-        if not cache:
-            words.append("--no-cache")
+        if cases:
+            words += ["--cases", ",".join(cases)]
+        if record.repeats != 1:
+            words += ["--repeats", str(record.repeats)]
         sut_with_a_folder = None
         if record.sut.given_as == "--sut" and record.sut.kind == "command":
             sut_with_a_folder = record.sut.reference
         words += self._build_flags(isolation or record.isolation_class, sut_with_a_folder)
         words += _grading_flags(record, isolation)
-        words += _solving_flags(record)
+        words += _gateway_flags(record)
+        words += _flags_of(_options_of(record), RunOptions.model_fields)
         return self._after_signing(self._line(words))
+
+    def calls_a_model(self, sut: str | None, model: str | None) -> bool:
+        """Whether a first run of this SUT needs an upstream."""
+        found = try_reading(partial(find_sut, self.bench, sut, model))
+        if isinstance(found, Fault):
+            return model is not None
+        return bool(found.config and found.config.gateway)
 
     def regrade(self, record: BenchRunReport) -> str:
         """The command that grades a record's answers again."""
@@ -72,6 +91,9 @@ class Commands:
         words = ["regrade", str(sequence)]
         words += self._build_flags(like.isolation_class, None)
         words += _grading_flags(like, None)
+        words += _flags_of(_options_of(like), _OPTIONS_OF_A_REGRADE)
+        if like.judged_by_model:
+            words += _gateway_flags(like) + _flags_of(_options_of(like), _OPTIONS_OF_MODEL_CALLS)
         return self._line(words)
 
     def _line(self, words: list[str]) -> str:
@@ -123,15 +145,25 @@ def word_reason(reason: Reason, commands: Commands) -> str:
 def word_remedy(remedy: Remedy, commands: Commands) -> str:
     """A remedy as a sentence that tells the user what to do."""
     match remedy:
-        case remedies.FirstRun(sut, None):
-            return f"Make one in {commands.out}: `{commands.first_run(sut)}`"
-        case remedies.FirstRun(sut, model):
+        case remedies.FirstRun(sut, model) if commands.calls_a_model(sut, model):
             return f"Make one in {commands.out}, adding your --upstream: `{commands.first_run(sut, model)}`"
-        case remedies.Rerun(record, purpose, isolation):
-            line = commands.rerun(record, isolation=isolation, cache=purpose is not Purpose.EXECUTE_LIVE)
-            return f"{_RERUN_ADVICE[purpose]}: `{line}`"
+        case remedies.FirstRun(sut, model):
+            return f"Make one in {commands.out}: `{commands.first_run(sut, model)}`"
+        case remedies.Rerun():
+            return _word_rerun(remedy, commands)
+        case remedies.TryAgain(record, case_ids):
+            return _word_another_try(record, case_ids, commands)
+        case remedies.Waive(run, case_id):
+            return (
+                f"If case {case_id} in run {run} was not the SUT's fault, a person can waive it:"
+                " see `codegenie waive --help`."
+            )
+        case remedies.JudgeMergeable(record):
+            return f"Set judge_mergeable = true in bench.toml, then run `{commands.regrade(record)}`"
+        case remedies.RaiseAssurance():
+            return "Strengthen the checks of those cases: docs/audit.md says what each level takes."
         case remedies.Regrade(record) if (record.sequence or 0) < commands.pruned_before:
-            return f"Its answers were pruned, so rerun the SUT: `{commands.rerun(record)}`"
+            return f"Its answers were pruned, so rerun the SUT on every case: `{commands.rerun(record)}`"
         case remedies.Regrade(record):
             return f"Regrade the stored answers, which does not run the SUT: `{commands.regrade(record)}`"
         case remedies.RegradeInOrder(sequences, _) if min(sequences) < commands.pruned_before:
@@ -156,6 +188,57 @@ def word_remedy(remedy: Remedy, commands: Commands) -> str:
             assert_never(remedy)
 
 
+def _word_rerun(remedy: remedies.Rerun, commands: Commands) -> str:
+    """Give the command, and say truly which cases it pays for."""
+    record = remedy.record
+    advice = _RERUN_ADVICE[remedy.purpose]
+    if remedy.purpose is Purpose.EXECUTE_LIVE:
+        record = _as_live(record)
+        advice += ", adding your --upstream"
+    starts_afresh = remedy.purpose in (Purpose.EXECUTE_LIVE, Purpose.ISOLATE)
+    if starts_afresh or _options_of(record).no_cache or record.gateway_mode == "record":
+        cost = "every case runs again"
+        attempt_count = record.bench_case_count * record.repeats
+    else:
+        cost = "answers that still hold come from the cache"
+        attempt_count = record.bench_case_count * record.repeats - _finished_count(record)
+    if record.cost_cap_passed:
+        cap_usd = _cap_for(record, attempt_count)
+        record = _with_options(record, max_cost_usd=cap_usd)
+        cost += f", and the cost cap is ${cap_usd:g}"
+    return f"{advice}; {cost}: `{commands.rerun(record, isolation=remedy.isolation)}`"
+
+
+def _word_another_try(record: BenchRunReport, case_ids: Sequence[str], commands: Commands) -> str:
+    advice = "Run the SUT again on that alone, then regrade the whole run so that it is the latest"
+    if record.gateway_mode == "replay":
+        advice += " (add your --upstream)"
+    try_again = commands.rerun(_with_options(_as_live(record), no_cache=True), cases=case_ids)
+    return f"{advice}: `{try_again} && {commands.regrade_other(record.sequence or 0, like=record)}`"
+
+
+def _as_live(record: BenchRunReport) -> BenchRunReport:
+    live = record.model_copy(update={"gateway_mode": "live"})
+    return _with_options(live, cassette_root=None)
+
+
+def _finished_count(record: BenchRunReport) -> int:
+    return sum(finished(attempt) for case in record.per_case for attempt in case.attempts)
+
+
+def _cap_for(record: BenchRunReport, attempt_count: int) -> float:
+    """A cost cap under which so many attempts should end, if they cost what the record's did."""
+    paid_for = [
+        each for case in record.per_case for each in case.attempts if each.input_tokens and finished(each)
+    ]
+    usd_each = record.total_cost_usd / max(1, len(paid_for))
+    cents = math.ceil(usd_each * attempt_count * _ROOM_ABOVE_THE_ESTIMATE * 100)
+    old_cap_usd = _options_of(record).max_cost_usd
+    if old_cap_usd is None:
+        old_cap_usd = LiveCalls.max_cost_usd
+    return max(old_cap_usd, cents / 100)
+
+
 def _grading_flags(record: BenchRunReport, other_isolation: Isolation | None) -> list[str]:
     """The flags that a rerun and a regrade share. A runtime belongs to its isolation class."""
     flags = []
@@ -169,17 +252,43 @@ def _grading_flags(record: BenchRunReport, other_isolation: Isolation | None) ->
     return flags
 
 
-def _solving_flags(record: BenchRunReport) -> list[str]:
+def _gateway_flags(record: BenchRunReport) -> list[str]:
     flags = []
-    if record.repeats != 1:
-        flags += ["--repeats", str(record.repeats)]
-    longest_timeout = max(case.limits.timeout_s or 0 for case in record.per_case)
-    if longest_timeout > DEFAULT_TIMEOUT_S:
-        flags += ["--timeout", f"{longest_timeout:g}"]
-    if record.gateway_mode == "record":  # A replay is no evidence, so its rerun is live.
-        flags += ["--gateway", "record"]
+    if record.gateway_mode in ("record", "replay"):
+        flags += ["--gateway", record.gateway_mode]
     if record.upstream:
         flags += ["--upstream", record.upstream]
     for name in record.allowed_parameters:
         flags += ["--allow-parameter", name]
+    return flags
+
+
+def _options_of(record: BenchRunReport) -> RunOptions:
+    """A record that has no options still shows a timeout that was above the default."""
+    if record.options is not None:
+        return record.options
+    longest_timeout = max(case.limits.timeout_s or 0 for case in record.per_case)
+    if longest_timeout > DEFAULT_TIMEOUT_S:
+        return RunOptions(timeout=longest_timeout)
+    return RunOptions()
+
+
+def _with_options(record: BenchRunReport, **changes: object) -> BenchRunReport:
+    return record.model_copy(update={"options": _options_of(record).model_copy(update=changes)})
+
+
+def _flags_of(options: RunOptions, names: Collection[str]) -> list[str]:
+    flags = []
+    for name, value in options:
+        flag = "--" + name.replace("_", "-")
+        if value is None or name not in names:
+            continue
+        if value is True:
+            flags.append(flag)
+        elif isinstance(value, tuple):
+            flags += [word for item in value for word in (flag, item)]
+        elif isinstance(value, float):
+            flags += [flag, repr(value).removesuffix(".0")]
+        else:
+            flags += [flag, str(value)]
     return flags

@@ -102,15 +102,19 @@ class Thresholds(Gate):
 
 
 def announce(verdict: "PromotionVerdict", out: Path, output: Output) -> None:
-    """Write a verdict beside the chain in `out`, and print it."""
+    """Write a verdict beside the chain in `out` if that can be done, and print it."""
     from codegenie.cli.verdicts import save_verdict
     from codegenie.report.jsonl import emit
     from codegenie.report.verdict import headline, print_verdict
 
-    path = save_verdict(verdict, out)
+    try:
+        whereabouts = f"Written to {save_verdict(verdict, out)}"
+    except OSError as cause:  # Evidence is often handed over read-only, and the verdict is no part of it.
+        whereabouts = f"The verdict was not saved beside {out}: {cause.strerror}."
     if not output.jsonl:
-        print_verdict(verdict, path)
+        print_verdict(verdict, whereabouts)
         return
     emit("verdict", verdict.model_dump(mode="json"))
     reasons = [f"- {reason}" for reason in verdict.reasons]
-    tell("\n".join([headline(verdict), *reasons, f"Written to {path}"]))
+    notes = [f"Note: {note}" for note in verdict.notes]
+    tell("\n".join([headline(verdict), *reasons, *notes, whereabouts]))

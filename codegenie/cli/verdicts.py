@@ -36,11 +36,12 @@ def latest_verdict(
     target: str | None,
     sut_name: str | None,
     model: str | None = None,
+    group: str | None = None,
 ) -> PromotionVerdict:
     """The verdict on a SUT's latest run, or with no `sut_name`, on the bench's latest run."""
     bench = read_bench(bench_folder)
     history = History(chain, require(bench.task_class).name)
-    judgement = judge_latest(history, bench, tiers, target, sut_name, model)
+    judgement = judge_latest(history, bench, tiers, target, sut_name, model, group)
     return _worded(judgement, history, Commands(bench, chain.folder, chain.pruned_before))
 
 
@@ -85,5 +86,13 @@ def _worded(judgement: Judgement | Refusal, history: History, commands: Commands
         notes=tuple(word_reason(note, commands) for note in judgement.notes),
         concern_counts={code: len(case_ids) for code, case_ids in groups.by_concern(cases).items()},
         assurance=weakest(case.assurance for case in cases),
-        by_group=groups.by_label(cases).get("group", {}),
+        by_group=dict(judgement.by_group),
+        lower_bound_by_group=dict(judgement.lower_bound_by_group),
+        group=judgement.group,
+        population=judgement.population,
+        mean_score=judgement.mean_score,
+        waivers=judgement.waivers,
+        dropped_cases=judgement.dropped_cases,
+        earlier_version_count=judgement.earlier_version_count,
+        upstreams=judgement.upstreams,
     )

@@ -26,15 +26,23 @@ class Qualities(Model):
     patch_leniency: tuple[str, ...] = ()  # what it took to apply a submitted patch
 
 
+class Stop(Model):
+    """How far an execution had got when the operator stopped it: by a signal, a kill or the cost cap."""
+
+    after_ms: int = 0
+    after_tokens: int = 0
+
+
 class _Attempt(Model):
     repeat: int
     folder: str  # holds its artifacts, below the record's artifact_dir
     input_tokens: int = 0
     output_tokens: int = 0
     # Drawn when the SUT ran, and kept by cache hits and regrades, so that each execution counts once.
-    # None when the SUT gave no answer, or when its model calls were replayed.
+    # None when the SUT gave no answer and was not stopped, or when its model calls were replayed.
     execution_id: str | None = None
     sut_wall_clock_ms: int | None = None  # None in format 1, and when the SUT gave no answer
+    stop: Stop | None = None
 
 
 class GradedAttempt(Qualities, _Attempt):
@@ -43,6 +51,7 @@ class GradedAttempt(Qualities, _Attempt):
     kind: Literal["graded"] = "graded"
     score: BenchScore
     reason: str | None = None
+    overran: bool = False  # whether the SUT, a check or the rubric ran out of time
     answer_cached: bool = False
     cached: bool = False
 
@@ -123,6 +132,24 @@ class EngineFacts(Model):
     unenforced: tuple[str, ...] = ()
 
 
+class RunOptions(Model):
+    """The flags of a run that no other field shows, each by its own name. None stands for the default."""
+
+    timeout: float | None = None
+    max_memory_mb: int | None = None
+    max_cpus: float | None = None
+    max_pids: int | None = None
+    max_disk_mb: int | None = None
+    max_cost_usd: float | None = None
+    price: tuple[str, ...] | None = None
+    cassette_root: str | None = None
+    concurrency: int | None = None
+    executor: str | None = None
+    no_cache: bool | None = None
+    cache_dir: str | None = None
+    sign_key: str | None = None  # the key's file
+
+
 class BenchRunReport(MergeCounts):
     """One run. `sequence`, `prev_hash` and `chain_head` are set when it joins a chain."""
 
@@ -165,6 +192,7 @@ class BenchRunReport(MergeCounts):
     gateway_mode: Literal["live", "record", "replay"] | None = None
     upstream: str | None = None
     allowed_parameters: tuple[str, ...] = ()  # those that the operator added to the gateway's list
+    options: RunOptions | None = None  # None if the run was not started from the command line, or is older
     judged_by_model: bool = False
     regraded_from: Head | None = None
     statistics_version: int = 1

@@ -9,6 +9,7 @@ from codegenie.core.merge import ConcernCode, MergeCounts
 from codegenie.core.model import Fraction
 from codegenie.core.record import Group
 from codegenie.core.score import Assurance
+from codegenie.core.waiver import Waiver
 
 
 class PromotionVerdict(MergeCounts):
@@ -32,14 +33,21 @@ class PromotionVerdict(MergeCounts):
     model: str | None = None  # the one that was chosen with --model
     sequence: int | None = None  # of the judged record
     chain_head: str | None = None  # of the whole chain, when it was judged
+    group: str | None = None  # if only that group of cases was judged
+    population: str | None = None  # a sentence that says which tasks the bound speaks for
+    mean_score: Fraction = 0.0
     case_count: int = 0
     passed_count: int = 0
     execution_count: int = 0
     notes: tuple[str, ...] = ()  # worth knowing, but no condition
-    # These and the counts of mergeable cases are shown, and are no condition either.
+    waivers: tuple[Waiver, ...] = ()
+    dropped_cases: tuple[str, ...] = ()  # those that left the bench after they fell short, and still count
+    earlier_version_count: int = 0
+    upstreams: tuple[str, ...] = ()
     concern_counts: dict[ConcernCode, int] = Field(default_factory=dict)  # how many cases have each
     assurance: Assurance | None = None  # the weakest of any case in the judged run
     by_group: dict[str, Group] = Field(default_factory=dict)
+    lower_bound_by_group: dict[str, Fraction] = Field(default_factory=dict)
 
     def apply(self) -> NoReturn:
         """Always raises: a tier changes only when a person edits the tiers file."""

@@ -19,6 +19,7 @@ from codegenie.core.score import BenchScore, weakest
 from codegenie.evidence import bounds, groups, repeats
 from codegenie.evidence.events import (
     AttemptEnded,
+    AttemptProgressed,
     CaseFacts,
     CassettesRecorded,
     Event,
@@ -130,6 +131,7 @@ def _of_type(kind: type[E], events: Iterable[Event]) -> list[E]:
 def _cases(started: RunStarted, events: Sequence[Event], why_unfinished: str) -> tuple[CaseResult, ...]:
     ended = {(event.case_id, event.attempt.repeat): event.attempt for event in _of_type(AttemptEnded, events)}
     spending = {(event.case_id, event.repeat): event for event in _of_type(ModelsCalled, events)}
+    progress = {(event.case_id, event.repeat): event for event in _of_type(AttemptProgressed, events)}
     cases = []
     for case in started.cases:
         attempts = []
@@ -138,10 +140,17 @@ def _cases(started: RunStarted, events: Sequence[Event], why_unfinished: str) ->
             if attempt is None:
                 folder = attempt_folder(case.case_id, repeat, started.run.repeats)
                 unfinished = ErroredAttempt(repeat=repeat, folder=folder, reason=why_unfinished)
+                unfinished = _with_progress(unfinished, progress.get((case.case_id, repeat)))
                 attempt = _with_spending(unfinished, spending.get((case.case_id, repeat)))
             attempts.append(attempt)
         cases.append(case_result(case, attempts))
     return tuple(cases)
+
+
+def _with_progress(attempt: ErroredAttempt, latest: AttemptProgressed | None) -> ErroredAttempt:
+    if latest is None:
+        return attempt
+    return attempt.model_copy(update={"execution_id": latest.execution_id, "stop": latest.progress})
 
 
 def _with_spending(attempt: ErroredAttempt, spending: ModelsCalled | None) -> ErroredAttempt:

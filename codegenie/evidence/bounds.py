@@ -1,9 +1,8 @@
 """Two lower bounds on a bench's mean score. docs/statistics.md explains why there are two."""
 
-import copy
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Mapping, Sequence
 
 MIN_CASES_FOR_BOOTSTRAP = 5
 RESAMPLES = 1_000
@@ -38,59 +37,59 @@ def lower_bound_95(scores: Sequence[float], seed: int) -> float:
     return float(np.clip(bound, 0, 1))
 
 
+def smaller_bound(scores: Sequence[float], seed: int) -> float:
+    """The bound that the gate goes by."""
+    if len(scores) < MIN_CASES_FOR_BOOTSTRAP:
+        return 0.0
+    return min(lower_bound_95(scores, seed), safe_lower_bound_95(scores))
+
+
 def safe_lower_bound_95(scores: Sequence[float]) -> float:
     """Gaffke's bound: the 5% quantile of the mean under flat Dirichlet weights, with one extra 0."""
-    with_a_zero = [*scores, 0.0]
-    counts = Counter(with_a_zero)
-    if len(counts) == 1:
-        return 0.0
-    if len(counts) == 2:  # With only passes and failures the quantile is exact, and is Clopper-Pearson's.
-        from scipy import special
+    return _safe_bound(Counter(scores))
 
-        passing_score = max(counts)
-        pass_rate = special.betaincinv(counts[passing_score], counts[0.0], _ALPHA)
-        return passing_score * float(pass_rate)
-    return weighted_mean_quantile(with_a_zero, _ALPHA)
+
+def cases_to_reach(scores: Sequence[float], threshold: float, most: int) -> int | None:
+    """How many cases in all, scoring as these do, take the bound to the threshold; None if over `most`."""
+    counts = Counter(round(score, 2) for score in scores)  # A forecast needs no more, and is then quick.
+
+    def suffices(total: int) -> bool:
+        scaled = {score: count * total / len(scores) for score, count in counts.items()}
+        return _safe_bound(scaled) >= threshold
+
+    fewest = max(len(scores) + 1, MIN_CASES_FOR_BOOTSTRAP)
+    total = bisect_left(range(most + 1), True, lo=fewest, key=suffices)
+    if total > most:
+        return None
+    return total
 
 
 def weighted_mean_quantile(values: Sequence[float], share: float) -> float:
     """A quantile of the mean of `values` under flat Dirichlet weights."""
-    counts = sorted(Counter(values).items())
-    # The gate asks again and again with more full marks, which changes only the count of the largest value.
-    draws = copy.deepcopy(_draws_for(tuple(counts[:-1])))
-    largest, count = counts[-1]
-    draws.add(largest, count)
-    return draws.quantile(share)
+    return _quantile_of_mean(Counter(values), share)
 
 
-class _WeightedMeans:
-    """Many draws of a weighted mean, built up value by value."""
+def _safe_bound(counts: Mapping[float, float]) -> float:
+    with_a_zero = {**counts, 0.0: counts.get(0.0, 0) + 1}
+    if len(with_a_zero) == 1:
+        return 0.0
+    if len(with_a_zero) == 2:  # On passes and failures the quantile is exact, and is Clopper-Pearson's.
+        from scipy import special
 
-    def __init__(self) -> None:
-        import numpy as np
-
-        self._rng = np.random.default_rng(0)  # A fixed seed leaves a rerun nothing to fish for.
-        self._total_weights = np.zeros(DIRICHLET_DRAWS)
-        self._weighted_sums = np.zeros(DIRICHLET_DRAWS)
-
-    def add(self, value: float, count: int) -> None:
-        """Add `count` equal values. Their weights add up to one gamma variate."""
-        weights = self._rng.standard_gamma(count, DIRICHLET_DRAWS)
-        self._total_weights += weights
-        self._weighted_sums += value * weights
-
-    def quantile(self, share: float) -> float:
-        """The value below which that share of the means lies."""
-        import numpy as np
-
-        means = self._weighted_sums / self._total_weights
-        return float(np.quantile(means, share))
+        passing_score = max(with_a_zero)
+        pass_rate = special.betaincinv(with_a_zero[passing_score], with_a_zero[0.0], _ALPHA)
+        return passing_score * float(pass_rate)
+    return _quantile_of_mean(with_a_zero, _ALPHA)
 
 
-@lru_cache(maxsize=1)
-def _draws_for(counts: tuple[tuple[float, int], ...]) -> _WeightedMeans:
-    """The draws for some values, each with its count. The result is shared, so add only to a copy."""
-    draws = _WeightedMeans()
-    for value, count in counts:
-        draws.add(value, count)
-    return draws
+def _quantile_of_mean(counts: Mapping[float, float], share: float) -> float:
+    import numpy as np
+
+    rng = np.random.default_rng(0)  # A fixed seed leaves a rerun nothing to fish for.
+    total_weights = np.zeros(DIRICHLET_DRAWS)
+    weighted_sums = np.zeros(DIRICHLET_DRAWS)
+    for value, count in sorted(counts.items()):
+        weights = rng.standard_gamma(count, DIRICHLET_DRAWS)  # Equal values' weights add up to one variate.
+        total_weights += weights
+        weighted_sums += value * weights
+    return float(np.quantile(weighted_sums / total_weights, share))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock
 from pydantic import ValidationError
@@ -14,6 +15,7 @@ from codegenie.core.log import event
 from codegenie.core.record import FORMAT_VERSION, Attempt, BenchRunReport
 from codegenie.core.store import Store
 from codegenie.core.tree import PLAIN_MODE, Entry
+from codegenie.core.waiver import Waiver
 from codegenie.evidence import links
 from codegenie.evidence.artifacts import STORE, lay_links
 from codegenie.evidence.keys import SigningKey
@@ -22,6 +24,7 @@ from codegenie.evidence.verifier import Depth, Verifier
 
 _SHORTEST_HEAD = 4
 _ARTIFACT_NAMES = (*Artifact, FORMAT_1_PACK)
+_Record = TypeVar("_Record", BenchRunReport, Waiver)
 
 
 class Chain:
@@ -56,7 +59,7 @@ class Chain:
             content = self.append_record(report.model_copy(update={"artifact_dir": artifact_dir}), key)
         return BenchRunReport.model_validate_json(content)
 
-    def append_record(self, record: BenchRunReport | PruneRecord, key: SigningKey | None) -> bytes:
+    def append_record(self, record: BenchRunReport | PruneRecord | Waiver, key: SigningKey | None) -> bytes:
         """Link a record after whichever is last by now, and return its bytes."""
         with self.locked():
             last = next(reversed(self.verify()), None)
@@ -66,6 +69,18 @@ class Chain:
         link, _ = links.unseal(name, content)
         event("chain.appended", sequence=link.sequence, chain_head=link.head)
         return content
+
+    def append_decision(self, record: PruneRecord | Waiver, key: SigningKey | None) -> bytes:
+        """Chain a record that changes what earlier ones mean. A signed chain takes it only with its key."""
+        with self.locked():
+            signer = self.verify()[-1].signed_by
+            if signer and (key is None or key.public != signer):
+                raise CodegenieError(
+                    f"The chain in {self.folder} is signed, so the record of this {record.record_of}"
+                    " needs the same key.",
+                    "Give it with --sign-key.",
+                )
+            return self.append_record(record, key)
 
     def find(self, run: str | None = None) -> Link:
         """Return the run with that sequence number or start of a head, or by default the latest."""
@@ -94,9 +109,16 @@ class Chain:
 
     def open(self, link: Link) -> BenchRunReport:
         """Return the whole record of a run."""
+        return self._open_as(BenchRunReport, link)
+
+    def open_waiver(self, link: Link) -> Waiver:
+        """Return the whole record of a waiver."""
+        return self._open_as(Waiver, link)
+
+    def _open_as(self, model: type[_Record], link: Link) -> _Record:
         content, _ = self._read(link)
         try:
-            return BenchRunReport.model_validate_json(content)
+            return model.model_validate_json(content)
         except ValidationError as cause:
             raise CodegenieError(
                 f"{self.folder / link.name} is not a record of format {FORMAT_VERSION} or earlier.",

@@ -182,6 +182,10 @@ def _grading_differences(a: BenchRunReport, b: BenchRunReport, pairs: Sequence[P
 
 
 def _other_differences(a: BenchRunReport, b: BenchRunReport, pairs: Sequence[Pair]) -> Iterator[str]:
+    if a.sut.model != b.sut.model:
+        yield f"the model ({a.sut.model or 'none chosen'}, then {b.sut.model or 'none chosen'})"
+    if _source_of_replies(a) != _source_of_replies(b):
+        yield f"the upstream ({_source_of_replies(a)}, then {_source_of_replies(b)})"
     yield from _differences_in_cases(pairs, _task_of_any_sut)
     limited_otherwise = [pair.a.case_id for pair in pairs if pair.a.limits != pair.b.limits]
     if limited_otherwise:
@@ -192,6 +196,12 @@ def _other_differences(a: BenchRunReport, b: BenchRunReport, pairs: Sequence[Pai
         yield f"the runtime ({a.engine.runtime}, then {b.engine.runtime})"
     if a.repeats != b.repeats:
         yield f"the repeats ({a.repeats}, then {b.repeats}), all of which a case must pass"
+
+
+def _source_of_replies(record: BenchRunReport) -> str:
+    if record.gateway_mode == "replay":
+        return "cassettes"
+    return record.upstream or "none"
 
 
 def _own_grading(sources: CaseSources) -> NamedSources:

@@ -8,7 +8,7 @@ from pydantic import Field
 from codegenie.core.answer import Artifact
 from codegenie.core.case import CurationClass, Difficulty, Disposition, Limits, Name
 from codegenie.core.model import Digest, Model
-from codegenie.core.record import Attempt, EngineFacts, Head, Isolation, SutRef
+from codegenie.core.record import Attempt, EngineFacts, Head, Isolation, RunOptions, Stop, SutRef
 
 
 def _now() -> datetime:
@@ -52,6 +52,7 @@ class RunFacts(Model):
     gateway_mode: Literal["live", "record", "replay"] | None
     upstream: str | None
     allowed_parameters: tuple[str, ...] = ()
+    options: RunOptions | None = None
     judged_by_model: bool
     regraded_from: Head | None
 
@@ -82,6 +83,16 @@ class ModelsCalled(_Event):
     output_tokens: int
 
 
+class AttemptProgressed(_Event):
+    """How far an execution has got, so that a kill cannot hide one that was taking long."""
+
+    event: Literal["attempt_progressed"] = "attempt_progressed"
+    case_id: str
+    repeat: int
+    execution_id: str
+    progress: Stop
+
+
 class AttemptEnded(_Event):
     """An attempt's result, and the digest of each artifact that it left in the store."""
 
@@ -107,6 +118,12 @@ class CassettesRecorded(_Event):
 
 
 Event = Annotated[
-    RunStarted | ImagesReady | ModelsCalled | AttemptEnded | RunHalted | CassettesRecorded,
+    RunStarted
+    | ImagesReady
+    | ModelsCalled
+    | AttemptProgressed
+    | AttemptEnded
+    | RunHalted
+    | CassettesRecorded,
     Field(discriminator="event"),
 ]

@@ -5,17 +5,18 @@ command line words when it turns a judgement into the public `PromotionVerdict`.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from codegenie.core.record import BenchRunReport, CaseResult, sut_label
-from codegenie.evidence import conditions
+from codegenie.core.record import BenchRunReport, CaseResult, Group, sut_label
+from codegenie.core.waiver import Waiver
+from codegenie.evidence import conditions, groups, notes
 from codegenie.evidence.conditions import Evidence
-from codegenie.evidence.executions import GradedExecution, pool
-from codegenie.evidence.lists import listed, some_cases
-from codegenie.evidence.remedies import FirstRun, Purpose, Reason, RegradeInOrder, Rerun
+from codegenie.evidence.pooling import Scope, pool
+from codegenie.evidence.remedies import FirstRun, Purpose, Reason, Rerun
 from codegenie.evidence.sources import TodaysSources
 from codegenie.evidence.staleness import staleness_of
-from codegenie.evidence.tiers import DEFAULT_THRESHOLDS, Tiers
+from codegenie.evidence.standing import Standing
+from codegenie.evidence.tiers import Tiers
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,19 @@ class Judgement:
     supported_tier: str | None = None  # the highest tier that this evidence carries
     sequence: int | None = None  # of the judged record
     lower_bound: float = 0.0
+    mean_score: float = 0.0
     case_count: int = 0
     passed_count: int = 0
     execution_count: int = 0
     cases: tuple[CaseResult, ...] = ()  # each as all its executions show it
+    group: str | None = None  # if only one was judged
+    population: str | None = None
+    by_group: Mapping[str, Group] = field(default_factory=dict)
+    lower_bound_by_group: Mapping[str, float] = field(default_factory=dict)
+    dropped_cases: tuple[str, ...] = ()
+    earlier_version_count: int = 0
+    upstreams: tuple[str, ...] = ()
+    waivers: tuple[Waiver, ...] = ()
 
     @property
     def sufficient(self) -> bool:
@@ -61,18 +71,23 @@ def judge(
     minimums: Mapping[str, int],
     tiers: Tiers,
     target: str,
+    waivers: Sequence[Waiver] = (),
+    group: str | None = None,
 ) -> Judgement | Refusal:
-    """Judge one verified record for the target tier.
+    """Judge one verified record for the target tier, on all of the bench or on one group of its cases.
 
-    `history` holds every verified record of the same SUT, that one included. Later runs count too, or one
-    could pick the lucky run. `minimums` gives the passed cases that each of the bench's tiers needs.
+    `history` holds every verified run of any version of the SUT, that one included. Later runs count too, or
+    one could pick the lucky run. `minimums` gives the passed cases that each of the bench's tiers needs.
     """
     if not record.complete:
         problem = f"Run {record.sequence} is incomplete, so it is no evidence: {record.incomplete_reason}"
         return Refusal(problem, Rerun(record, Purpose.FINISH))
-    cases = [case for case in pool(record, history) if case.result.case_id in today.case_ids]
-    evidence = Evidence(record, cases, staleness_of(record, today), minimums, tiers)
-    return _weigh(evidence, target)
+    if group is not None:
+        today = today.of_group(group)
+    waived_ids = {execution.execution_id for waiver in waivers for execution in waiver.executions}
+    pooled = pool(Scope(record, today, group, waived_ids, tiers.require_mergeable), history)
+    evidence = Evidence(record, pooled, today, staleness_of(record, today), minimums, tiers, waivers, group)
+    return _with_figures(_weigh(evidence, target), evidence)
 
 
 def judge_without_a_run(
@@ -105,7 +120,8 @@ def _weigh(evidence: Evidence, target: str) -> Judgement:
     if reached and not inadmissible and not doubts:
         supported_tier = reached[-1]
     demotion = None
-    if not inadmissible:  # A run that cannot speak for the SUT does not speak against it either.
+    # A run that cannot speak for the SUT on the whole bench does not speak against it either.
+    if not inadmissible and evidence.group is None:
         demotion = _demotion(evidence, target, reached, doubted=bool(doubts))
     return Judgement(
         task_class=record.task_class,
@@ -117,15 +133,36 @@ def _weigh(evidence: Evidence, target: str) -> Judgement:
         threshold=evidence.tiers.thresholds.get(target),
         unmet=inadmissible + doubts + _shortfalls(evidence, target),
         demotion=demotion,
-        notes=tuple(_notes_on_failures_elsewhere(evidence) + _notes_on_circumstances(evidence, target)),
+        notes=notes.notes_on(evidence, target),
         supported_tier=supported_tier,
         sequence=record.sequence,
-        lower_bound=evidence.bounds.smaller,
-        case_count=len(evidence.cases),
-        passed_count=evidence.passed_count,
-        execution_count=sum(len(case.executions) for case in evidence.cases),
-        cases=tuple(case.as_result() for case in evidence.cases),
     )
+
+
+def _with_figures(judgement: Judgement, evidence: Evidence) -> Judgement:
+    standing = evidence.standing
+    return replace(
+        judgement,
+        lower_bound=standing.bound,
+        mean_score=standing.mean,
+        case_count=len(standing.cases),
+        passed_count=standing.passed_count,
+        execution_count=len({execution.id for case in standing.cases for execution in case.executions}),
+        cases=tuple(case.as_result() for case in standing.cases if not case.is_dropped),
+        group=evidence.group,
+        population=notes.population(evidence),
+        by_group={name: _as_group(members) for name, members in evidence.by_group.items()},
+        lower_bound_by_group={name: members.bound for name, members in evidence.by_group.items()},
+        dropped_cases=tuple(case.case_id for case in standing.cases if case.is_dropped),
+        earlier_version_count=evidence.pool.earlier_version_count,
+        upstreams=notes.upstreams(evidence),
+        waivers=tuple(evidence.waivers),
+    )
+
+
+def _as_group(members: Standing) -> Group:
+    group = groups.group_of([case.as_result() for case in members.cases])
+    return group.model_copy(update={"mean_score": members.mean})
 
 
 def _reasons(outcomes: Iterable[Reason | None]) -> tuple[Reason, ...]:
@@ -138,7 +175,7 @@ def _shortfalls(evidence: Evidence, tier: str) -> tuple[Reason, ...]:
 
 def _performs_well_enough(evidence: Evidence, tier: str) -> bool:
     # The reason for a low bound is costly to work out, and nobody would read this one.
-    if not conditions.reaches(evidence.bounds.smaller, evidence.threshold(tier)):
+    if not conditions.reaches(evidence.standing.bound, evidence.threshold(tier)):
         return False
     return not _shortfalls(evidence, tier)
 
@@ -164,55 +201,3 @@ def _demotion(evidence: Evidence, target: str, reached: Sequence[str], *, doubte
     if held == target:
         return Reason(f"{advice}, as above.")
     return Reason(f"{advice}.", because=_shortfalls(evidence, held))
-
-
-def _notes_on_failures_elsewhere(evidence: Evidence) -> list[Reason]:
-    """Explain why cases that passed in the judged run do not count as passed."""
-    record = evidence.record
-    case_ids = []
-    failures: list[GradedExecution] = []
-    for case in evidence.cases:
-        failed = [execution for execution in case.executions if not execution.score.passed]
-        if case.result.passed and failed:
-            case_ids.append(case.result.case_id)
-            failures += failed
-    if not failures:
-        return []
-
-    sequences = sorted({failure.sequence for failure in failures})
-    runs = listed([str(sequence) for sequence in sequences])
-    statement = (
-        f"Every execution is a repeat: {some_cases(case_ids)} passed in run {record.sequence},"
-        f" but failed in run {runs}."
-    )
-    notes = [Reason(statement)]
-    regradable = [failure for failure in failures if failure.may_be_regraded]
-    if regradable:
-        statement = "Failures under an earlier or failed grading stand until they are regraded."
-        notes.append(Reason(statement, _regrades_for(regradable, record)))
-    return notes
-
-
-def _regrades_for(failures: Sequence[GradedExecution], judged: BenchRunReport) -> RegradeInOrder:
-    sequences = sorted({failure.sequence for failure in failures})
-    latest = max(failures, key=lambda failure: failure.sequence)
-    if not latest.in_whole_run:  # The latest run is the one that is judged, so a whole one must come last.
-        sequences.append(judged.sequence or 0)
-    return RegradeInOrder(tuple(sequences), like=judged)
-
-
-def _notes_on_circumstances(evidence: Evidence, target: str) -> list[Reason]:
-    record = evidence.record
-    notes = []
-    removed = len(record.per_case) - len(evidence.cases)
-    if removed:
-        notes.append(
-            f"The figures leave out the cases that have since been removed from the bench: {removed}."
-        )
-    if record.upstream:
-        notes.append(f"The SUT's model calls went to {record.upstream}.")
-    if record.isolation_class == "container" and record.engine.unenforced:
-        notes.append(f"The engine could not enforce: {', '.join(record.engine.unenforced)}.")
-    if target in DEFAULT_THRESHOLDS and evidence.tiers.thresholds[target] == DEFAULT_THRESHOLDS[target]:
-        notes.append(f"The {target} threshold is codegenie's default, which is uncalibrated.")
-    return [Reason(note) for note in notes]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from codegenie.core.errors import ChainTamperDetected
 from codegenie.core.record import BenchRunReport
+from codegenie.core.waiver import Waiver
 from codegenie.evidence import links
 from codegenie.evidence.chain import Chain
 from codegenie.evidence.links import Link
@@ -18,6 +19,7 @@ class History:
         verified = chain.verify()
         self._chain = chain
         self._runs = [link for link in verified if link.task_class == task_class]
+        self._waivers = [link for link in verified if link.record_of == "waiver"]
         self.chain_head: str | None = None  # of the whole chain, whatever its last entry is
         if verified:
             self.chain_head = verified[-1].head
@@ -48,11 +50,30 @@ class History:
                 return record
         return self.latest()
 
-    def of_same_sut(self, record: BenchRunReport) -> Iterator[BenchRunReport]:
-        """Every run of a record's SUT, oldest first. They are opened one at a time, to bound the memory."""
-        for link in self._runs:
+    def latest_in_group(self, record: BenchRunReport, group: str) -> BenchRunReport:
+        """The latest run of a record's SUT that has a case of the group, or else that record."""
+        for link in reversed(self._runs):
             if link.sut_digest == record.sut_digest:
+                run = self._chain.open(link)
+                if group in run.by_group:
+                    return run
+        return record
+
+    def of_any_version(self, record: BenchRunReport) -> Iterator[BenchRunReport]:
+        """Every run of a record's SUT or of a namesake. They are opened one by one, to bound the memory."""
+        for link in self._runs:
+            if link.sut_digest == record.sut_digest or link.sut_name == record.sut.name:
                 yield self._chain.open(link)
+
+    def waivers_for(self, record: BenchRunReport) -> list[Waiver]:
+        """Every waiver of an execution of a record's SUT or of a namesake, oldest first."""
+        found = []
+        for link in self._waivers:
+            waiver = self._chain.open_waiver(link)
+            is_of_sut = waiver.sut_digest == record.sut_digest or waiver.sut_name == record.sut.name
+            if is_of_sut and waiver.task_class == record.task_class:
+                found.append(waiver)
+        return found
 
     def require_chained(self, record: BenchRunReport) -> None:
         """Raise unless the chain holds exactly this record."""
@@ -60,7 +81,7 @@ class History:
             raise self._not_chained()
 
     def require_nothing_waiting(self, record: BenchRunReport) -> None:
-        """Raise if a killed run of the record's SUT could not be chained, since its results count too."""
+        """Raise if a killed or earlier run of the record's SUT is not chained, as its results count too."""
         require_none_waiting(self._chain, record)
 
     def file_of(self, record: BenchRunReport) -> Path:

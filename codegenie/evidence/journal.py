@@ -23,7 +23,7 @@ from codegenie.core.errors import ChainTamperDetected, CodegenieError
 from codegenie.core.files import flush_to_disk, open_privately
 from codegenie.core.model import Model
 from codegenie.core.store import Store
-from codegenie.evidence.events import AttemptEnded, Event, ModelsCalled
+from codegenie.evidence.events import AttemptEnded, AttemptProgressed, Event, ModelsCalled
 from codegenie.evidence.keys import SigningKey, is_signature
 
 SUFFIX = ".journal"
@@ -71,8 +71,10 @@ class JournalContent:
 
     @property
     def has_evidence(self) -> bool:
-        """Whether an attempt ended, or money was spent. Otherwise there is nothing to chain."""
-        return any(isinstance(event, AttemptEnded | ModelsCalled) for event in self.events)
+        """Whether an attempt ended, ran for a while or spent money. Otherwise there is nothing to chain."""
+        return any(
+            isinstance(event, AttemptEnded | AttemptProgressed | ModelsCalled) for event in self.events
+        )
 
 
 class DurableJournal(Journal):

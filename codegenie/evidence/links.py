@@ -20,6 +20,7 @@ from blake3 import blake3
 from codegenie.core.errors import ChainTamperDetected
 from codegenie.core.model import Model
 from codegenie.core.record import FORMAT_VERSION, BenchRunReport, sut_label
+from codegenie.core.waiver import Waiver
 from codegenie.evidence.keys import SigningKey, is_signature
 
 REMEDY = "Restore it from a copy that you trust. To start a new chain, give another --out."
@@ -65,7 +66,7 @@ class Link(NamedTuple):
 
 
 def seal(
-    record: BenchRunReport | PruneRecord, after: Link | None, key: SigningKey | None
+    record: BenchRunReport | PruneRecord | Waiver, after: Link | None, key: SigningKey | None
 ) -> tuple[str, bytes]:
     """Return the file name and the canonical bytes (RFC 8785) of the record that follows `after`."""
     body = record.model_dump(mode="json", exclude={"chain_head", "signature"})

@@ -53,10 +53,16 @@ def warn_of_waiting_runs(chain: Chain) -> None:
 
 
 def require_none_waiting(chain: Chain, record: BenchRunReport) -> None:
-    """Raise if a killed run of this record's SUT is still outside the chain, where it would not count."""
+    """Raise if a killed or an earlier run of this record's SUT is outside the chain, and would not count."""
+    for journal in _with_evidence(chain, [path for path in _journal_paths(chain) if is_live(path)]):
+        if _is_of_same_sut(journal, record) and _start_of(journal).at < record.started_at:
+            raise IncompleteReportForPromotion(
+                f"A run of {record.sut.label} that began before run {record.sequence} is still under way,"
+                f" and its results come first: {journal.path}.",
+                "Let it end, or stop it. Then ask for the verdict again.",
+            )
     for journal in _waiting(chain):
-        run = _start_of(journal).run
-        if (run.task_class, run.sut_digest) == (record.task_class, record.sut_digest):
+        if _is_of_same_sut(journal, record):
             raise IncompleteReportForPromotion(
                 f"A killed run of {record.sut.label} is not yet in the chain, and its results count too:"
                 f" {journal.path}.",
@@ -123,9 +129,19 @@ def _record_of(chain: Chain, journal: JournalContent) -> BenchRunReport | None:
     return None
 
 
+def _is_of_same_sut(journal: JournalContent, record: BenchRunReport) -> bool:
+    run = _start_of(journal).run
+    return (run.task_class, run.sut_digest) == (record.task_class, record.sut_digest)
+
+
 def _waiting(chain: Chain) -> list[JournalContent]:
+    return _with_evidence(chain, _abandoned_paths(chain))
+
+
+def _with_evidence(chain: Chain, paths: list[Path]) -> list[JournalContent]:
+    """Read those of the journals that hold something that the chain lacks."""
     waiting = []
-    for path in _abandoned_paths(chain):
+    for path in paths:
         try:
             journal = read_journal(path)
         except FileNotFoundError:  # another command has just chained it

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from codegenie.core.errors import CodegenieError
 from codegenie.core.log import warn
 from codegenie.core.store import Freed
 from codegenie.evidence import links
@@ -37,13 +36,7 @@ def give_up_artifacts(chain: Chain, before: Link, key: SigningKey | None) -> int
         count = sum(link.is_run and already_before <= link.sequence < before.sequence for link in records)
         if count == 0:
             return 0
-        signer = records[-1].signed_by
-        if signer and (key is None or key.public != signer):
-            raise CodegenieError(
-                f"The chain in {chain.folder} is signed, so the record of this prune needs the same key.",
-                "Give it with --sign-key.",
-            )
-        chain.append_record(PruneRecord(artifacts_before=before.sequence, ended_at=datetime.now(UTC)), key)
+        chain.append_decision(PruneRecord(artifacts_before=before.sequence, ended_at=datetime.now(UTC)), key)
         return count
 
 

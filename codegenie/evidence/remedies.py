@@ -37,6 +37,34 @@ class Rerun:
 
 
 @dataclass(frozen=True)
+class TryAgain:
+    """Execute a record's SUT afresh on some cases, and then make that record the latest again."""
+
+    record: BenchRunReport
+    case_ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Waive:
+    """Have a person judge whether an execution was the SUT's fault."""
+
+    run: int
+    case_id: str
+
+
+@dataclass(frozen=True)
+class JudgeMergeable:
+    """Have the bench judge its answers for merging, and then regrade the record."""
+
+    record: BenchRunReport
+
+
+@dataclass(frozen=True)
+class RaiseAssurance:
+    """Keep the tests further from the answer."""
+
+
+@dataclass(frozen=True)
 class Regrade:
     """Grade a record's answers with today's checks and rubric."""
 
@@ -90,6 +118,10 @@ class MakeReadable:
 Remedy = (
     FirstRun
     | Rerun
+    | TryAgain
+    | Waive
+    | JudgeMergeable
+    | RaiseAssurance
     | Regrade
     | RegradeInOrder
     | RemoveJudge

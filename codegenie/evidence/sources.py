@@ -186,6 +186,15 @@ class TodaysSources:
     run: RunSources
     cases: Mapping[str, CaseSources]  # by id, for the record's cases that the bench still has
     case_ids: frozenset[str]  # of every case that the bench has
+    groups: Mapping[str, str] = field(default_factory=dict)  # by id, for the cases that have one
+    originals: Mapping[str, str] = field(default_factory=dict)  # for each copy's id, that of its original
+    shipped: frozenset[str] = frozenset()  # the ids of the held-out cases that ship with codegenie
+
+    def of_group(self, group: str) -> Self:
+        """The same sources, as if the bench had only the cases of one group."""
+        case_ids = frozenset(case_id for case_id, name in self.groups.items() if name == group)
+        cases = {case_id: sources for case_id, sources in self.cases.items() if case_id in case_ids}
+        return replace(self, cases=cases, case_ids=case_ids)
 
 
 def task_digest(sut: SutSources, task: TaskSources) -> str:

@@ -13,6 +13,7 @@ from codegenie.benches.validation import did_you_mean, read_yaml, validate
 from codegenie.core.errors import TierConfigInvalid
 from codegenie.core.model import AnyCase, Fraction, Model
 from codegenie.core.record import Isolation
+from codegenie.core.score import Assurance
 
 DEFAULT_FILE = Path("trust-tiers.yaml")
 DEFAULT_THRESHOLDS = {"bronze": 0.70, "silver": 0.80, "gold": 0.90}
@@ -28,6 +29,12 @@ def _empty_if_null(value: object) -> object:
     return value
 
 
+def _none_if_null(value: object) -> object:
+    if value in _YAML_NULLS:
+        return None
+    return value
+
+
 _MayBeEmpty = BeforeValidator(_empty_if_null)
 _Thresholds = Annotated[dict[str, Fraction], Field(max_length=MAX_TIERS), _MayBeEmpty]
 _CurrentTiers = Annotated[dict[str, Annotated[str, AnyCase]], _MayBeEmpty]
@@ -38,6 +45,8 @@ class _TiersFile(Model):
     thresholds: _Thresholds = Field(default_factory=dict)
     current_tiers: _CurrentTiers = Field(default_factory=dict)
     isolation_class: Annotated[Isolation, AnyCase] = "container"
+    min_assurance: Annotated[Assurance | None, AnyCase, BeforeValidator(_none_if_null)] = None
+    require_mergeable: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,6 +56,8 @@ class Tiers:
     thresholds: Mapping[str, float] = field(default_factory=DEFAULT_THRESHOLDS.copy)
     current: Mapping[str, str] = field(default_factory=dict)  # the tier that each task class holds
     isolation_class: Isolation = "container"
+    min_assurance: Assurance | None = None
+    require_mergeable: bool = False  # if so, an answer that is not mergeable scores 0
 
     def next_for(self, task_class: str, registered: Collection[str]) -> str:
         """The next tier up that the bench registers. With none above, the tier it holds, or the lowest."""
@@ -83,7 +94,9 @@ def load_tiers(path: Path | None = None) -> Tiers:
                 f"{did_you_mean(tier, list(thresholds))}.",
                 f"Choose one of {', '.join(thresholds)}, or remove the line.",
             )
-    return Tiers(thresholds, given.current_tiers, given.isolation_class)
+    return Tiers(
+        thresholds, given.current_tiers, given.isolation_class, given.min_assurance, given.require_mergeable
+    )
 
 
 def _by_lower_case(thresholds: Mapping[str, float], path: Path) -> dict[str, float]:

@@ -28,10 +28,16 @@ _DEFAULT_OUT = Path(".codegenie/eval/runs")
 _FLOAT_ERROR = 1e-9
 
 
-def summary(record: BenchRunReport) -> Iterator[str]:
-    """Yield the run's figures as sentences, and then every remark that qualifies them."""
-    yield _score_sentence(record)
-    yield _bounds_sentence(record)
+def summary(record: BenchRunReport, *, beside_a_verdict: bool = False) -> Iterator[str]:
+    """Yield the run's figures as sentences, and then every remark that qualifies them.
+
+    Beside a verdict, which has the result and the bound, they are marked as this run's.
+    """
+    if beside_a_verdict:
+        yield f"This run passed {_passes(record)}, with a mean score of {record.mean_score:.2f}."
+    else:
+        yield _score_sentence(record)
+        yield _bound_sentence(record)
     if record.merge_judged_count:
         yield merge_sentence(record)
     concerns = groups.by_concern(record.per_case)
@@ -62,16 +68,16 @@ def _score_sentence(record: BenchRunReport) -> str:
     return f"{passed}. Mean score {record.mean_score:.2f}."
 
 
-def _bounds_sentence(record: BenchRunReport) -> str:
-    smaller = floored(smaller_bound(record))
-    safe = floored(record.safe_lower_bound_95)
-    bootstrap = floored(record.lower_bound_95)
+def _passes(record: BenchRunReport) -> str:
+    return f"{record.passed_count:,} of its {counted(len(record.per_case), 'case')}"
+
+
+def _bound_sentence(record: BenchRunReport) -> str:
+    bound = floored(smaller_bound(record))
+    sentence = f"On tasks like these, the true mean score is at least {bound}, with 95% confidence."
     if len(record.per_case) < MIN_CASES_FOR_BOOTSTRAP:
-        bootstrap += f", as it needs {MIN_CASES_FOR_BOOTSTRAP} cases"
-    return (
-        f"On tasks like these, the true mean score is at least {smaller}, with 95% confidence "
-        f"(safe bound {safe}, bootstrap bound {bootstrap})."
-    )
+        sentence += f" A higher bound takes {MIN_CASES_FOR_BOOTSTRAP} cases."
+    return sentence
 
 
 def remarks(record: BenchRunReport) -> Iterator[str]:

@@ -31,7 +31,7 @@ def render_markdown(record: BenchRunReport, verdict: PromotionVerdict | str | No
     blocks = [
         f"## {_escape(record.sut.label)} on {_escape(record.task_class)}",
         *_verdict_blocks(verdict),
-        _summary_list(record),
+        _summary_list(record, beside_a_verdict=isinstance(verdict, PromotionVerdict)),
         *_case_blocks(record),
         *_failure_blocks(record),
         *_concern_blocks(record),
@@ -48,15 +48,17 @@ def _verdict_blocks(verdict: PromotionVerdict | str | None) -> Iterator[str]:
         yield f"**No verdict.** {_escape_with_commands(verdict)}"
         return
     yield f"**{_escape(verdict_words.headline(verdict))}**"
-    qualities = " ".join(verdict_words.qualities(verdict))
-    if qualities:
-        yield f"Over all executions: {_escape(qualities)}"
+    yield " ".join(map(_escape, [*verdict_words.result(verdict), *verdict_words.details(verdict)]))
     if verdict.reasons:
         yield "\n".join(f"1. {_escape_with_commands(reason)}" for reason in verdict.reasons)
+    if verdict.notes:
+        yield "\n".join(f"- Note: {_escape_with_commands(note)}" for note in verdict.notes)
+    yield "**This run alone**"
 
 
-def _summary_list(record: BenchRunReport) -> str:
-    return "\n".join(f"- {_escape(sentence)}" for sentence in descriptions.summary(record))
+def _summary_list(record: BenchRunReport, *, beside_a_verdict: bool) -> str:
+    sentences = descriptions.summary(record, beside_a_verdict=beside_a_verdict)
+    return "\n".join(f"- {_escape(sentence)}" for sentence in sentences)
 
 
 def _case_blocks(record: BenchRunReport) -> Iterator[str]:

@@ -21,15 +21,23 @@ from codegenie.core.record import BenchRunReport, CaseResult
 from codegenie.evidence.groups import by_label
 from codegenie.evidence.repeats import result_of
 from codegenie.report import descriptions
+from codegenie.report.jsonl import discard_stdout
 from codegenie.report.text import visible
 
 RESULT_STYLES = {"pass": "green", "fail": "red", "flaky": "yellow", "error": "magenta"}
 _MERGEABLE_STYLES = {True: "green", False: "yellow", None: "dim"}
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """A reader that has gone, such as `head`, must not change the exit code."""
+        self.quiet = True
+        discard_stdout()
+
+
 def console() -> Console:
     """Return a console that never reads text as markup."""
-    return Console(markup=False, highlight=False, emoji=False)
+    return _Console(markup=False, highlight=False, emoji=False)
 
 
 def plain(text: object, style: str = "") -> Text:

@@ -1,7 +1,6 @@
 """Verdicts and lint findings in words, and on a terminal."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Literal
 
 from codegenie.benches.lint import LintFinding
@@ -31,53 +30,63 @@ def headline(verdict: PromotionVerdict) -> str:
     if verdict.sut:
         sut = sut_label(verdict.sut, verdict.sut_version, verdict.model)
         subject = f"{sut} on {verdict.task_class}"
+    if verdict.group is not None:
+        subject += f", group {verdict.group},"
     if verdict.evidence_sufficient:
         return f"The evidence for {subject} is sufficient for {verdict.target_tier}."
     return f"The evidence for {subject} is insufficient for {verdict.target_tier}."
 
 
-def figures(verdict: PromotionVerdict) -> Iterator[str]:
-    """Say what the verdict rests on, in a line for the judged run, one for the tiers, and any others."""
-    if verdict.sequence is not None:
-        threshold = "none"
-        if verdict.threshold_at_target is not None:
-            threshold = f"{verdict.threshold_at_target:g}"
-        yield (
-            f"Run {verdict.sequence}: {verdict.passed_count} of {counted(verdict.case_count, 'case')} passed,"
-            f" over {counted(verdict.execution_count, 'execution')}."
-            f" Lower bound {verdict.lower_bound_95:.3f}, threshold {threshold}."
-        )
+def result(verdict: PromotionVerdict) -> Iterator[str]:
+    """Give the one result and the one bound that the verdict rests on, and say what they speak for."""
+    if verdict.sequence is None:
+        return
+    threshold = "none"
+    if verdict.threshold_at_target is not None:
+        threshold = f"{verdict.threshold_at_target:g}"
+    yield (
+        f"{verdict.passed_count:,} of {counted(verdict.case_count, 'case')} passed,"
+        f" over all {counted(verdict.execution_count, 'execution')} in the chain."
+        f" Lower bound {descriptions.floored(verdict.lower_bound_95)}, threshold {threshold}."
+    )
+    if verdict.population:
+        yield verdict.population
+
+
+def details(verdict: PromotionVerdict) -> Iterator[str]:
+    """Say how the tiers stand, and what else the executions show."""
     current = verdict.current_tier or "none"
     supported = verdict.supported_tier or "none"
     yield f"Current tier: {current}. Highest that the evidence supports: {supported}."
-    yield from qualities(verdict)
-
-
-def qualities(verdict: PromotionVerdict) -> Iterator[str]:
-    """Say what else the executions show, although the verdict does not depend on it."""
     if verdict.merge_judged_count:
         yield descriptions.merge_sentence(verdict)
     if verdict.concern_counts:
         yield descriptions.concerns_sentence(verdict.concern_counts)
     if verdict.assurance:
         yield f"Weakest assurance: {verdict.assurance}."
-    if verdict.by_group:
-        groups = [f"{name} {descriptions.group_passes(group)}" for name, group in verdict.by_group.items()]
+    if verdict.by_group and verdict.group is None:
+        groups = [_group_figures(verdict, name) for name in verdict.by_group]
         yield f"Passed by group: {listed(groups, most=_MAX_GROUPS_NAMED)}."
 
 
-def print_verdict(verdict: PromotionVerdict, path: Path) -> None:
-    """Print a verdict on a terminal, and say that it was written to `path`."""
+def _group_figures(verdict: PromotionVerdict, name: str) -> str:
+    group = verdict.by_group[name]
+    bound = descriptions.floored(verdict.lower_bound_by_group.get(name, 0))
+    return f"{name} {descriptions.group_passes(group)} (mean {group.mean_score:.2f}, own bound {bound})"
+
+
+def print_verdict(verdict: PromotionVerdict, whereabouts: str) -> None:
+    """Print a verdict on a terminal. `whereabouts` says where it was saved, or why it was not."""
     if verdict.evidence_sufficient:
         _say(headline(verdict), "bold green")
     else:
         _say(headline(verdict), "bold red")
-    _say("\n".join(figures(verdict)))
+    _say("\n".join([*result(verdict), *details(verdict)]))
     for reason in verdict.reasons:
         _say(f"\n- {reason}")
     for note in verdict.notes:
         _say(f"\nNote: {note}", "dim")
-    _say(f"\nThis is advice: only a person changes a tier, in trust-tiers.yaml. Written to {path}")
+    _say(f"\nThis is advice: only a person changes a tier, in trust-tiers.yaml. {whereabouts}")
 
 
 def lint_summary(

@@ -1,6 +1,7 @@
 """The path of one case, once: solve, check, score. What the cache or a record holds is not done again."""
 
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,18 +13,18 @@ from codegenie.core.answer import Answer, Artifact, Execution, log_artifact, new
 from codegenie.core.digests import value_digest
 from codegenie.core.errors import CodegenieError, EngineError
 from codegenie.core.log import event
-from codegenie.core.record import Attempt, ErroredAttempt, GradedAttempt, Qualities
+from codegenie.core.record import Attempt, ErroredAttempt, GradedAttempt, Qualities, Stop
 from codegenie.core.score import BenchScore, reserved, shorten
 from codegenie.core.store import Store
 from codegenie.core.tree import Entry, Tree
 from codegenie.evidence.aggregate import attempt_folder
-from codegenie.evidence.events import AttemptEnded, ModelsCalled
+from codegenie.evidence.events import AttemptEnded, AttemptProgressed, ModelsCalled
 from codegenie.evidence.journal import Journal
 from codegenie.gateway.conversation import first_refusal
 from codegenie.gateway.meter import Spent
 from codegenie.gateway.settings import UpstreamOutage
 from codegenie.grading.values import Grade
-from codegenie.runner.cache import Cache
+from codegenie.runner.cache import Cache, answer_key
 from codegenie.runner.calls import ModelCalls
 from codegenie.runner.oracle import sut_for
 from codegenie.runner.plan import Plan, PlannedCase
@@ -32,12 +33,13 @@ from codegenie.sandbox.channel import Cancelled
 from codegenie.sandbox.environment import SetupFailed
 
 if TYPE_CHECKING:
-    from codegenie.gateway.live import Service
+    from codegenie.gateway.service import Service
     from codegenie.runner.environments import Environments
     from codegenie.runner.executor import Executor
 
 T = TypeVar("T")
 RETRY_AFTER_S = (0.5, 2.0)
+START_UP_S = 1.0  # is left out of how long a stopped execution ran, as finished ones leave out their start-up
 
 
 class AttemptRunner:
@@ -59,7 +61,9 @@ class AttemptRunner:
         self._artifacts: dict[str, Entry] = {}
         self._execution: Execution | None = None
         self._answer_reused = False
-        self._began = False
+        self._new_execution_id = new_execution_id()  # is used if the SUT runs
+        self._began_at: float | None = None  # set once the case's environment is ready
+        self._progress_at_halt: AttemptProgressed | None = None
         self._late_leniency: tuple[str, ...] = ()  # that of a patch that waited for the environment
 
     def recall(self) -> AttemptEnded | None:
@@ -96,10 +100,10 @@ class AttemptRunner:
         service: "Service | None",
     ) -> AttemptEnded:
         """Do what the cache could not. Raises Cancelled if the run is stopped first."""
-        self._began = True
         event("case.started", case_id=self._case_id, repeat=self._repeat)
         try:
             self._set_up(environments, stop)
+            self._began_at = time.monotonic()
             if self._execution is None:
                 self._execution = self._solve(executor, stop, service)
             grade = self._check_and_score(self._execution.answer, executor, stop, service)
@@ -132,15 +136,40 @@ class AttemptRunner:
             attempt = attempt.model_copy(update={"execution_id": self._execution.id})
         return self._ended(attempt)
 
+    def interrupted(self, reason: str) -> AttemptEnded:
+        """Return the result of an attempt that a signal ended."""
+        return self._as_stopped(self.errored(reason))
+
     def cancelled(self, reason: str) -> AttemptEnded:
-        """Return the result of an attempt that the cost cap ended. One that never began is no execution."""
-        execution_id = None
-        if self._began and self._execution:
-            execution_id = self._execution.id
-        elif self._began:
-            execution_id = new_execution_id()
+        """Return the result of an attempt that the cost cap ended."""
         grade = Grade(reserved("sut.cancelled", reason), f"sut.cancelled: {reason}")
-        return self._scored(grade, execution_id, cached=False)
+        return self._as_stopped(self._scored(grade, None, cached=False))
+
+    def progress(self) -> AttemptProgressed | None:
+        """Say how far the execution has got. None means that the SUT has not begun, or does not run here."""
+        execution_id = None
+        if self._execution:
+            execution_id = self._execution.id
+        elif not self._plan.stored and self._calls.mode_of("sut") != "replay":
+            execution_id = self._new_execution_id
+        if self._began_at is None or execution_id is None:
+            return None
+        ran_s = max(0.0, time.monotonic() - self._began_at - START_UP_S)
+        so_far = Stop(after_ms=int(ran_s * 1000), after_tokens=self._calls.reported_tokens)
+        return AttemptProgressed(
+            case_id=self._case_id, repeat=self._repeat, execution_id=execution_id, progress=so_far
+        )
+
+    def note_halt(self) -> None:
+        """Note how far the execution has got. Winding down takes a while, which must not count."""
+        self._progress_at_halt = self.progress()
+
+    def _as_stopped(self, ended: AttemptEnded) -> AttemptEnded:
+        latest = self._progress_at_halt or self.progress()
+        if latest is None:
+            return ended
+        stopped = {"execution_id": latest.execution_id, "stop": latest.progress}
+        return ended.model_copy(update={"attempt": ended.attempt.model_copy(update=stopped)})
 
     def _set_up(self, environments: "Environments", stop: threading.Event) -> None:
         """Get the environment. `setup` has the rubric's limits, as tight ones are meant for the SUT."""
@@ -166,7 +195,7 @@ class AttemptRunner:
         else:
             job = solve_job(sut, sut.config, case, self.case.job.limits)
             execution = self._retrying(lambda: executor.solve(job, self._calls.open("sut", service)), stop)
-            execution = self._settled_with_gateway(execution)
+            execution = self._settled_with_gateway(replace(execution, id=self._new_execution_id))
         answer = execution.answer
         kept = self._keep(answer.artifacts() | self._calls.artifacts("sut"))
         if answer.failure_code != "sut.timeout":  # a timeout may be the machine's doing
@@ -237,7 +266,7 @@ class AttemptRunner:
         return kept
 
     def _answer_key(self) -> str:
-        return value_digest(["answer", self.case.solve_key, self._repeat])
+        return answer_key(self.case.solve_key, self._repeat)
 
     def _grade_key(self) -> str:
         """Each repeat is graded by itself, even with an equal answer, so that a flaky check shows."""
@@ -280,6 +309,7 @@ class AttemptRunner:
             folder=self._folder(),
             score=self._with_metered_cost(grade.score),
             reason=self._reason_of(grade),
+            overran=not grade.repeatable,
             execution_id=execution_id,
             answer_cached=self._answer_reused,
             cached=cached,

@@ -27,6 +27,11 @@ _ENTRY_OR_DRAFT = re.compile(r"[0-9a-f]{64}\.entry|\.[0-9a-f]{16}\.tmp")
 _MAX_ENTRY_BYTES = 32 * 2**20
 
 
+def answer_key(solve_key: str, repeat: int) -> str:
+    """Return the key under which one repeat's answer is kept."""
+    return value_digest(["answer", solve_key, repeat])
+
+
 @dataclass(frozen=True)
 class Hit:
     """What an entry held: a note of plain data, and artifacts, which are now in the run's store."""
@@ -87,6 +92,12 @@ class Cache:
                 file.write(_checksum(path, text) + b"\n" + text)
         except OSError as cause:
             warn("cache.unwritable", f"Could not write to the cache in {self._folder}: {cause.strerror}.")
+
+    def forget_execution(self, key: str, execution_id: str) -> None:
+        """Remove an answer if it is that execution's, so that the next run executes the SUT again."""
+        hit = self.get(key)
+        if self._folder and hit and hit.note["id"] == execution_id:
+            (self._folder / f"{blob_name(key)}.entry").unlink(missing_ok=True)
 
     def bounds(self, scores: Sequence[float], seed: int) -> tuple[float, float]:
         """Return a run's two bounds. They are kept, so that a cached run never imports scipy."""

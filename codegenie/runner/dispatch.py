@@ -15,11 +15,12 @@ from codegenie.runner.executor import Executor
 from codegenie.runner.ledger import Ledger
 from codegenie.runner.oracle import sut_for
 from codegenie.runner.plan import Plan
+from codegenie.runner.progress import ProgressLog
 from codegenie.sandbox.base import DEFAULT_IMAGE, RUBRIC_IMAGE, ImageSpec, Sandbox
 from codegenie.sandbox.channel import Cancelled
 
 if TYPE_CHECKING:
-    from codegenie.gateway.live import Service
+    from codegenie.gateway.service import Service
 
 GIVE_UP_AFTER = 5  # attempts in a row that the engine or the upstream failed, retries and all
 
@@ -38,6 +39,7 @@ class Dispatch:
         self._executor = executor
         self._environments = environments
         self._ledger = ledger
+        self._progress = ProgressLog(ledger.journal)
         self._service: Service | None = None
         self._halted: RunHalted | None = None
         self._halting = threading.Lock()
@@ -55,6 +57,7 @@ class Dispatch:
             self._ledger.journal.write(ImagesReady(image_ids=self._sandbox.image_ids))
             if len(self._plan.cases) >= bounds.MIN_CASES_FOR_BOOTSTRAP:
                 threading.Thread(target=bounds.preload, name="preload").start()
+            stack.enter_context(self._progress)
             pool = stack.enter_context(ThreadPoolExecutor(concurrency or self._capacity(attempts), "case"))
             try:
                 self._gather({pool.submit(self._finish, attempt): attempt for attempt in attempts})
@@ -68,6 +71,7 @@ class Dispatch:
             if self._halted:
                 return
             self._halted = RunHalted(reason=reason, by_cost=by_cost)
+            self._progress.note_halt()
             try:
                 self._ledger.journal.write(self._halted)
             finally:
@@ -77,7 +81,7 @@ class Dispatch:
         access = self._plan.access
         if access is None or access.settings.mode == "replay":
             return None
-        from codegenie.gateway.live import Service
+        from codegenie.gateway.service import Service
 
         return Service(access, self._sandbox.stop, lambda reason: self._halt(reason, by_cost=True))
 
@@ -102,7 +106,8 @@ class Dispatch:
         if self._sandbox.stop.is_set():
             return None
         try:
-            ended = attempt.finish(self._environments, self._executor, self._sandbox.stop, self._service)
+            with self._progress.watching(attempt):
+                ended = attempt.finish(self._environments, self._executor, self._sandbox.stop, self._service)
         except Cancelled:
             ended = self._cut_short(attempt)
         self._ledger.record([ended])
@@ -115,8 +120,8 @@ class Dispatch:
         return ended
 
     def _cut_short(self, attempt: AttemptRunner) -> AttemptEnded:
-        if self._halted is None:
-            return attempt.errored(INTERRUPTED)
+        if self._halted is None or self._halted.reason == INTERRUPTED:
+            return attempt.interrupted(INTERRUPTED)
         if self._halted.by_cost:
             return attempt.cancelled(self._halted.reason)
         return attempt.errored(self._halted.reason)

@@ -11,7 +11,7 @@ from codegenie.benches.cases import Case
 from codegenie.benches.suts import Sut
 from codegenie.core.case import Limits
 from codegenie.core.digests import value_digest
-from codegenie.core.record import Attempt, BenchRunReport, SutRef
+from codegenie.core.record import Attempt, BenchRunReport, RunOptions, SutRef
 from codegenie.evidence.chain import Chain
 from codegenie.evidence.sources import CaseSources, RunSources, task_digest
 from codegenie.gateway.settings import Gateway, Role
@@ -91,6 +91,7 @@ class Plan:
     sources: RunSources
     stored: Stored | None = None
     access: "Access | None" = None  # None: nothing calls a model
+    options: RunOptions | None = None  # only for the record
 
     @property
     def run_id(self) -> str:

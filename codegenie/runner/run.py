@@ -103,6 +103,7 @@ def _run_facts(plan: Plan, sandbox: Sandbox) -> RunFacts:
         isolation_class=sandbox.isolation,
         engine=sandbox.facts,
         rubric_timeout_s=plan.caps.rubric_timeout_s,
+        options=plan.options,
         judged_by_model=plan.bench.rubric.gateway is not None,
         regraded_from=plan.stored.record.chain_head if plan.stored else None,
         gateway_mode=None,

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from codegenie.benches.bench import BenchReading, Fault, try_reading
 from codegenie.benches.cases import Case
+from codegenie.benches.copies import originals_of, shipped_among
 from codegenie.benches.suts import Sut, command_sut, find_sut
 from codegenie.core.errors import EngineError, SutNotFound
 from codegenie.core.record import BenchRunReport, Isolation, SutRef
@@ -54,7 +55,18 @@ def read_todays_sources(record: BenchRunReport, bench: BenchReading) -> TodaysSo
             if result.case_id in cases:
                 of_case = CaseSources.from_record(result.sources)
                 of_cases[result.case_id] = _case_today(of_case, cases[result.case_id], sut, identify)
-    return TodaysSources(run, of_cases, frozenset(cases))
+    readable = [case for case in cases.values() if isinstance(case, Case)]
+    # A case that cannot be read today is taken to be in the group that the record gives it.
+    groups = {result.case_id: result.group for result in record.per_case}
+    groups |= {case.id: case.spec.group for case in readable}
+    return TodaysSources(
+        run,
+        of_cases,
+        frozenset(cases),
+        groups={case_id: group for case_id, group in groups.items() if group and case_id in cases},
+        originals=originals_of(readable),
+        shipped=shipped_among(readable),
+    )
 
 
 def _find_sut_again(ref: SutRef, bench: BenchReading) -> Sut:

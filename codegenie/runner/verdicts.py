@@ -4,7 +4,9 @@ Nothing here writes a file or starts a container.
 """
 
 from codegenie.benches.bench import BenchReading, require
+from codegenie.benches.cases import Case
 from codegenie.benches.suts import ModelMissing, find_sut, name_of_sut
+from codegenie.benches.validation import did_you_mean
 from codegenie.core.errors import CodegenieError, SutNotFound
 from codegenie.core.record import BenchRunReport, SutRef
 from codegenie.evidence import gate
@@ -23,6 +25,7 @@ def judge_record(
     tiers: Tiers,
     target: str | None,
     sut: SutRef | None = None,
+    group: str | None = None,
 ) -> Judgement | Refusal:
     """Judge one record of a chain, as things stand today.
 
@@ -36,7 +39,8 @@ def judge_record(
         record = record.model_copy(update={"sut": as_it_ran})
     today = read_todays_sources(record, bench)
     target = target or tiers.next_for(record.task_class, minimums)
-    return gate.judge(record, history.of_same_sut(record), today, minimums, tiers, target)
+    runs = history.of_any_version(record)
+    return gate.judge(record, runs, today, minimums, tiers, target, history.waivers_for(record), group)
 
 
 def judge_latest(
@@ -46,9 +50,12 @@ def judge_latest(
     target: str | None,
     sut_name: str | None,
     model: str | None = None,
+    group: str | None = None,
 ) -> Judgement | Refusal:
     """Judge the latest run of the SUT that `sut_name` and `model` mean. With neither, the bench's latest."""
     task_class = require(bench.task_class)
+    if group is not None:
+        _require_group(bench, group)
     sut = None
     if sut_name is not None:
         if model is None:
@@ -59,9 +66,22 @@ def judge_latest(
     else:
         record = history.latest()
     if record is not None:
-        return judge_record(history, record, bench, tiers, target, sut)
+        if group is not None:
+            record = history.latest_in_group(record, group)
+        return judge_record(history, record, bench, tiers, target, sut, group)
     target = target or tiers.next_for(task_class.name, task_class.min_cases_for_promotion)
     return gate.judge_without_a_run(task_class.name, sut_name, tiers, target, model)
+
+
+def _require_group(bench: BenchReading, group: str) -> None:
+    cases = [case for case in require(bench.completed_cases).values() if isinstance(case, Case)]
+    known = sorted({case.spec.group for case in cases if case.spec.group})
+    if group in known:
+        return
+    remedy = "Set group in each case.toml, or leave --group out."
+    if known:
+        remedy = f"Choose one of {listed(known, most=20)}."
+    raise CodegenieError(f"{bench.folder} has no group {group!r}{did_you_mean(group, known)}.", remedy)
 
 
 def _model_meant(sut_name: str, history: History) -> str | None:

@@ -29,7 +29,8 @@ def make_key(name, *, ssh=False):
 @pytest.mark.docker
 def test_from_a_run_in_containers_to_a_verdict_and_back_to_stale(toy, cli, tmp_path):
     for number in range(5):
-        toy.case(f"c{number}", checks=[{"name": "fixed", "kind": "diff", "contains": ["good"]}])
+        checks = [{"name": "fixed", "kind": "diff", "contains": ["good"]}]
+        toy.case(f"c{number}", {"input/number": str(number)}, checks=checks)
     toy.sign()
     write(
         tmp_path,

@@ -6,6 +6,7 @@ import shlex
 from pathlib import Path
 
 from codegenie.core.answer import Answer, Execution
+from codegenie.core.record import Qualities
 from codegenie.core.score import BenchScore, reserved
 from codegenie.core.tree import Entry
 from codegenie.eval.errors import CodegenieError
@@ -24,6 +25,7 @@ class Lab:
 
     def __init__(self, root, cli, monkeypatch, count=10, tiers=None, studied=0):
         self.root, self.cli, self.script, self.solved, self.takes_ms = root, cli, {}, 0, 100
+        self.checks_take_ms = 0
         self.bench = ToyBench(root, tiers=tiers or {"bronze": 1, "silver": 1})
         for number in range(1, count + 1):
             self.add(
@@ -58,9 +60,9 @@ class Lab:
         assert result.code == (0 if line["evidence_sufficient"] else 7)
         return line
 
-    def paste(self, text):
+    def paste(self, text, **script):
         """Run every command that a message offers, as a shell would split it."""
-        self.script = {}
+        self.script = script
         commands = [part for line in re.findall(r"`(codegenie [^`]+)`", text) for part in line.split(" && ")]
         assert commands, text
         return [self.cli(*shlex.split(command)[1:]) for command in commands]
@@ -86,6 +88,8 @@ class Lab:
     def score(self, job, answer, results, models):
         outcome = json.loads(answer.stdout)
         outcome = self.script.get(f"grade_{job.case.id}", outcome)
+        if outcome == "overran":
+            return Grade(BenchScore(passed=False, score=0), "a check timed out", repeatable=False)
         if str(outcome).startswith(("sut.", "rubric.")):
             score = reserved(outcome, "scripted")
         elif not job.rubric.built_in and b"LENIENT" in job.rubric.files["rubric.py"].read():
@@ -95,7 +99,9 @@ class Lab:
             score = BenchScore(passed=mode["severity"] != "block", score=1, failure_modes=[mode])
         else:
             score = BenchScore(passed=outcome >= 0.5, score=outcome)
-        return Grade(score=score, reason=None, repeatable="timeout" not in str(outcome))
+        score = score.model_copy(update={"wall_clock_ms": self.checks_take_ms})
+        qualities = self.script.get(f"qualities_{job.case.id}", self.script.get("qualities", {}))
+        return Grade(score, None, "timeout" not in str(outcome), qualities=Qualities(**qualities))
 
     def chain_copy(self, sequence, change):
         """Chain a copy of a record, after `change` has edited it as plain data."""
@@ -112,6 +118,10 @@ def forget_solver(record):
     """Make a record look like one from before `solver` was a source."""
     for case in record["per_case"]:
         del case["sources"]["solver"]
+
+
+def notes(verdict):
+    return "\n".join(verdict["notes"])
 
 
 def reasons(verdict):

@@ -7,7 +7,7 @@ import pytest
 
 from codegenie.core import versions
 from codegenie.core.score import reserved
-from tests.evidence.lab import Lab, forget_solver, reasons
+from tests.evidence.lab import Lab, forget_solver, notes, reasons
 
 RUBRIC = "bench/toy/rubric.py"
 
@@ -38,6 +38,58 @@ def test_a_lucky_rerun_is_a_second_repeat(lab):
     verdict = lab.verdict()
     assert verdict["lower_bound_95"] < lucky["safe_lower_bound_95"]
     assert "case c01 passed in run 2, but failed in run 1" in verdict["notes"][0]
+
+
+@pytest.mark.parametrize("flags", [["--cases", "c01", "--repeats", "7"], ["--no-cache", "--repeats", "7"]])
+def test_later_passes_never_raise_the_bound(lab, flags):
+    lab.run(c01=0)
+    before = lab.verdict()
+    lab.run(*flags)
+    lab.run("--no-cache")
+    after = lab.verdict()
+    assert (after["lower_bound_95"], after["mean_score"]) == (before["lower_bound_95"], 0.8)
+
+
+def test_a_later_failure_lowers_the_bound_for_good(lab):
+    first = lab.run().aggregate["safe_lower_bound_95"]
+    lab.run("--no-cache", c01=0, c02=0)
+    lowered = lab.verdict()["lower_bound_95"]
+    lab.run("--no-cache", "--cases", "c01,c02", "--repeats", "7")
+    lab.run()
+    assert lab.verdict()["lower_bound_95"] == lowered < first
+
+
+def test_the_run_that_began_first_is_the_first_try_whenever_it_is_chained(lab):
+    def began_earlier_and_failed(record):
+        record["started_at"] = "2020-01-01T00:00:00Z"
+        attempt(record)["execution_id"] = "killed"
+        attempt(record)["score"].update(passed=False, score=0)
+
+    lab.run()
+    lab.chain_copy(1, began_earlier_and_failed)
+    lab.run()
+    assert lab.verdict()["mean_score"] == 0.8
+
+
+def test_an_error_leaves_the_first_try_open(lab):
+    lab.run(c01="error")
+    lab.run()
+    assert (counts(lab), lab.verdict()["mean_score"]) == ((5, 5), 1)
+
+
+@pytest.mark.parametrize(("overruns", "passed"), [(1, 5), (2, 4)])
+def test_one_overrun_of_a_check_gives_way_to_the_next_grade(lab, overruns, passed):
+    for _ in range(overruns):
+        lab.run(grade_c01="overran")
+    lab.run()
+    assert counts(lab) == (passed, 5)
+
+
+def test_a_slow_check_does_not_excuse_a_hang(lab):
+    lab.checks_take_ms = 6000
+    lab.run("--timeout", "5", c01="sut.timeout")
+    lab.run()
+    assert "sut.timeout in case c01" in reasons(lab.verdict())
 
 
 def test_cache_hits_and_regrades_add_no_repeat(lab):
@@ -82,13 +134,14 @@ def test_renaming_the_sut_or_the_case_hides_nothing(lab):
     assert counts(lab) == (4, 10)
 
 
-@pytest.mark.parametrize("path", ["agent/fix.sh", "bench/toy/cases/c01/input/app.txt"])
-def test_a_changed_sut_or_task_starts_afresh(lab, path):
-    lab.run(c01=0)
-    lab.append(path)
-    lab.bench.sign()
+def test_a_changed_sut_starts_afresh_and_the_verdict_counts_its_versions(lab):
+    for earlier_versions in range(3):
+        lab.run(c01=0)
+        assert lab.verdict()["earlier_version_count"] == earlier_versions
+        lab.append("agent/fix.sh")
     lab.run()
     assert counts(lab) == (5, 5)
+    assert "3 earlier versions of this SUT were tried" in notes(lab.verdict())
 
 
 def test_a_raised_solving_version_starts_afresh(lab, monkeypatch):
@@ -200,7 +253,7 @@ def test_another_isolation_class_is_not_relied_on(lab):
         ("sut.timeout", ["--timeout", "60"], 100, (4, 10)),  # it hung: more time was not what it needed
         ("sut.timeout", ["--timeout", "1"], 5000, (5, 9)),
         ("sut.resource_limit", ["--max-memory-mb", "2047"], 100, (4, 10)),
-        ("sut.resource_limit", ["--max-memory-mb", "64"], 100, (5, 9)),
+        ("sut.resource_limit", ["--max-memory-mb", "64"], 100, (4, 10)),  # only a person can excuse it
     ],
 )
 def test_a_limit_excuses_only_what_had_no_chance(lab, code, flags, takes_ms, expected):
@@ -210,20 +263,47 @@ def test_a_limit_excuses_only_what_had_no_chance(lab, code, flags, takes_ms, exp
     assert counts(lab) == expected
 
 
-@pytest.mark.parametrize(
-    ("execution_id", "spent", "expected"),
-    [(None, 0, (5, 5)), ("begun", 0.4, (5, 5)), ("begun", 0.6, (4, 6)), ("graded later", 0.6, (5, 5))],
-)
-def test_the_cost_cap_cannot_weed_out_costly_tries(lab, execution_id, spent, expected):
-    def cancel(record):
-        record["complete"] = False
-        attempt(record)["score"] = reserved("sut.cancelled", "cap").model_dump() | {"cost_usd": spent}
-        if execution_id != "graded later":
-            attempt(record)["execution_id"] = execution_id
+def stopped(code, stop, execution_id="begun"):
+    """Edit a record so that it began first, and that the operator stopped the SUT on c01."""
 
+    def change(record):
+        record.update(complete=False, started_at="2020-01-01T00:00:00Z")
+        own = {"execution_id": execution_id or attempt(record)["execution_id"], "stop": stop}
+        if code:
+            attempt(record).update(own, score=reserved(code, "cap").model_dump())
+        else:
+            record["per_case"][0]["attempts"] = [
+                own | {"kind": "errored", "repeat": 1, "folder": "", "reason": ""}
+            ]
+
+    return change
+
+
+@pytest.mark.parametrize("code", ["sut.cancelled", None])
+@pytest.mark.parametrize(
+    ("stop", "execution_id", "expected"),
+    [
+        ({"after_ms": 100}, "begun", (5, 5)),
+        ({"after_ms": 101}, "begun", (4, 6)),
+        ({"after_tokens": 1}, "begun", (4, 6)),
+        ({"after_ms": 101}, None, (5, 5)),  # that very execution was graded later
+    ],
+)
+def test_a_stopped_execution_is_a_failure_until_another_outlasts_it(lab, code, stop, execution_id, expected):
     lab.run()
-    lab.chain_copy(1, cancel)
-    lab.chain_copy(1, lambda record: attempt(record)["score"].update(cost_usd=0.5))
+    lab.chain_copy(1, stopped(code, stop, execution_id))
     lab.run()
     assert counts(lab) == expected
     assert "Blocking" not in reasons(lab.verdict())
+
+
+@pytest.mark.parametrize(("long_try", "mean"), [(1.0, 1), (0, 0.8)])
+def test_the_first_execution_that_outlasts_a_stopped_one_takes_its_place(lab, long_try, mean):
+    lab.run()
+    lab.chain_copy(1, stopped(None, {"after_ms": 5000}))
+    lab.run()
+    lab.takes_ms, solved = 6000, lab.solved
+    assert [done.code for done in lab.paste(lab.verdict()["notes"][0], c01=long_try)] == [0, 0]
+    assert lab.solved == solved + 1
+    lab.run("--no-cache")
+    assert lab.verdict()["mean_score"] == mean

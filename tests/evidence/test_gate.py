@@ -11,7 +11,6 @@ from codegenie.eval import PromotionVerdict
 from codegenie.eval.errors import ChainTamperDetected, PromotionMustBeHumanAuthorized
 from codegenie.evidence import bounds, gate
 from codegenie.evidence.chain import Chain
-from codegenie.evidence.conditions import more_to_pass
 from codegenie.evidence.remedies import Purpose, Regrade, Rerun
 from codegenie.evidence.sources import CaseSources, RunSources, SutSources, TodaysSources
 from codegenie.evidence.tiers import Tiers
@@ -47,7 +46,7 @@ def test_ten_of_ten_carry_bronze_and_the_verdict_is_kept_but_cannot_be_applied(l
 
 def test_the_promised_number_of_cases_is_the_fewest_that_suffice(lab):
     lab.run()
-    assert "Adding 4 more passing cases" in reasons(lab.verdict(tier="silver"))
+    assert "it would likely take about 4 new cases" in reasons(lab.verdict(tier="silver"))
     for number in range(4):
         assert not lab.verdict(tier="silver")["evidence_sufficient"]
         lab.add(f"new{number}").sign()
@@ -56,27 +55,30 @@ def test_the_promised_number_of_cases_is_the_fewest_that_suffice(lab):
 
 
 @pytest.mark.parametrize(
-    ("scores", "threshold", "more"),
-    [([1.0], 0.1, 4), ([], 0.7, 9), ([1.0] * 9 + [0.0], 0.7, 4), ([1.0] * 10, 1.0, None)],
+    ("scores", "threshold", "total"),
+    [
+        ([1.0], 0.1, 5),
+        ([1.0], 0.7, 9),
+        ([1.0] * 4 + [0.0], 0.7, 64),
+        ([1.0] * 10, 1.0, None),
+        ([1, 0], 0.5, None),
+    ],
 )
-def test_more_to_pass(scores, threshold, more):
-    assert more_to_pass(scores, threshold, seed=1) == more
+def test_the_cases_that_a_threshold_takes_at_the_present_rate(scores, threshold, total):
+    assert bounds.cases_to_reach(scores, threshold, most=20_000) == total
 
 
-def test_the_search_for_more_cases_draws_for_each_score_only_once(monkeypatch):
-    drawn = []
-    add = bounds._WeightedMeans.add
-    monkeypatch.setattr(bounds._WeightedMeans, "add", lambda *call: drawn.append(call[1]) or add(*call))
-    scores = [1.0] + [number / 211 for number in range(1, 100)]
-    assert more_to_pass(scores, 0.7, seed=1) > 100
-    assert len([value for value in drawn if value < 1]) == 100
+def test_a_sut_below_the_threshold_is_not_told_to_add_cases(lab):
+    lab.run(c01=0, c02=0, c03=0, c04=0)
+    (reason,) = lab.verdict()["reasons"]
+    assert reason.endswith("At the present mean score of 0.60, no number of new cases would reach it.")
 
 
 def test_the_bootstrap_bound_decides_where_it_is_the_smaller(make):
     lab = make(count=4)
     lab.tiers("thresholds: {bronze: 0.3}")
     lab.run()
-    assert "bootstrap bound 0.000, as it needs 5 cases" in reasons(lab.verdict())
+    assert "It is 0 with fewer than 5 cases" in reasons(lab.verdict())
 
 
 def test_every_unmet_condition_is_listed_with_its_figures(make):
@@ -89,11 +91,11 @@ def test_every_unmet_condition_is_listed_with_its_figures(make):
         "covers 10 of the bench's 11 cases; not covered: late",
         "stale: the SUT's file fix.sh changed",
         "used subprocess isolation, and the gate asks for container",
-        "is below the silver threshold 0.8 (safe bound 0.606, bootstrap bound 0.",
-        "8 of 10 cases passed, and silver needs a passed_count of 25: 17 more passing cases",
+        "0.606 is below the silver threshold 0.8. At the present mean score of 0.90, it would likely",
+        "passed_count is 8, and silver needs 25. At the present pass rate, it would likely take about 22 new",
         "Blocking failures occurred: toy.harm in case c01.",
         "3 of the 5 held-out cases",
-        "a mean of 0.667, below the silver threshold 0.8. It takes full marks on 1 more of the 3",
+        "a mean of 0.667, below the silver threshold 0.8. At the present mean, no number of new cases",
     ]
     found = lab.verdict(tier="silver")["reasons"]
     assert [part for part, reason in zip(expected, found, strict=True) if part not in reason] == []
@@ -102,7 +104,7 @@ def test_every_unmet_condition_is_listed_with_its_figures(make):
 @pytest.mark.parametrize(
     ("setup", "script", "reason"),
     [
-        ({"tiers": {"bronze": 1, "silver": 11}}, {}, "1 more passing case."),
+        ({"tiers": {"bronze": 1, "silver": 11}}, {}, "take 1 new case."),
         ({}, {"c01": "toy.harm"}, "toy.harm"),
         ({"studied": 6}, {}, "4 of the 5 held-out"),
         ({"count": 15, "studied": 10}, {"c11": 0, "c12": 0, "c13": 0}, "alone have a mean of 0.400"),

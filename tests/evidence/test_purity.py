@@ -10,10 +10,12 @@ from tests.support import REPO
 PURE = [
     *("gate", "conditions", "staleness", "executions", "freshness"),
     *("remedies", "sources", "bounds", "lists"),
+    *("pooling", "standing", "notes", "groups", "repeats"),
 ]
 # A pure module may import these modules and names, and the other pure modules. Anything else is refused.
 ALLOWED = [
-    *("bisect", "collections", "copy", "dataclasses", "enum", "functools", "statistics", "typing"),
+    *("bisect", "collections", "dataclasses", "enum", "functools", "math", "statistics", "typing"),
+    *("codegenie.core.waiver", "datetime.datetime"),
     *("numpy", "scipy.special", "scipy.stats"),
     *("codegenie.core.case.Limits", "codegenie.core.digests.value_digest"),
     *("codegenie.core.merge", "codegenie.core.record", "codegenie.core.score"),
@@ -41,6 +43,8 @@ def impurities(source):
                 yield name
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in IMPURE_BUILTINS:
             yield node.id
+        if isinstance(node, ast.Attribute) and node.attr in ("now", "utcnow"):
+            yield node.attr
         if isinstance(node, ast.Constant) and COMMAND_LINE.search(str(node.value)):
             yield node.value
 
@@ -56,7 +60,8 @@ def test_the_module_is_pure(name):
     [
         "from pathlib import Path",
         "import os.path",
-        "from datetime import datetime",
+        "import time",
+        "today = datetime.now()",
         "def late():\n    from codegenie.evidence.chain import Chain",
         "from codegenie.evidence import history",
         "from codegenie.evidence.tiers import Tiers, load_tiers",

@@ -30,12 +30,16 @@ def render(chain, record, judged=None):
 
 def test_the_verdict_comes_first_and_the_charts_are_to_scale(tmp_path):
     run = chained(tmp_path, scored(1, 1, 1, 0), lower_bound_95=0.5, safe_lower_bound_95=0.25)
-    page = Page(render(*run, verdict(reasons=("Run `codegenie regrade`.",), lower_bound_95=0.125)))
+    figures = {"sequence": 1, "passed_count": 2, "case_count": 4, "mean_score": 0.5, "lower_bound_95": 0.125}
+    notes = ("One note.", "Another.")
+    page = Page(render(*run, verdict(reasons=("Run `codegenie regrade`.",), notes=notes, **figures)))
+    assert page.text.count("cases passed") == 1 and "This run passed 3 of its 4 cases" in page.text
+    assert "note.Another" not in page.text
     order = ["verdict", "score", "trend", "failures", "groups", "cases", "record"]
     assert [section["id"] for section in page.all("section")] == order
     assert "insufficient for bronze" in page.text and "Run codegenie regrade." in page.text
     bars = [bar["width"] for bar in page.all("rect") if bar.get("class") in ("mean", "bound")]
-    assert bars == ["75.00%", "50.00%", "25.00%", "12.50%"]
+    assert bars == ["50.00%", "12.50%"]
     assert [line["x1"] for line in page.all("line")[:3]] == ["70.00%", "80.00%", "90.00%"]
 
 

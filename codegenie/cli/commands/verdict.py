@@ -24,13 +24,16 @@ def promote_verdict(
     model: Annotated[
         str | None, Option(metavar="NAME", help="Judge the runs that were made with this --model.")
     ] = None,
+    group: Annotated[
+        str | None, Option(metavar="NAME", help="Judge only the cases of this group, such as one repository.")
+    ] = None,
     out: Out = RUNS,
 ) -> None:
     """Advise whether a SUT's evidence is sufficient for a tier."""
     from codegenie.cli.verdicts import latest_verdict
 
     chain = open_chain(out)
-    verdict = latest_verdict(chain, selection.folder(), gate.policy, gate.target_tier, sut, model)
+    verdict = latest_verdict(chain, selection.folder(), gate.policy, gate.target_tier, sut, model, group)
     announce(verdict, out, output)
     if not verdict.evidence_sufficient:
         raise Exit(Code.BAR_NOT_MET)
