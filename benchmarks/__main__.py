@@ -8,6 +8,7 @@ MEASURES = {
     "floor": measures.against_floor,
     "peers": measures.against_peers,
     "checks": checking.checks,
+    "sealed": checking.sealed,
     "cached": measures.cached,
     "workspace": measures.big_workspace,
     "rerun": storage.bytes_of_a_rerun,

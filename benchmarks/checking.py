@@ -9,11 +9,13 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.timing import Ratio, timed
 from codegenie.benches.bench import load_bench
 from codegenie.benches.cases import Case
+from codegenie.benches.catalog import BUNDLED
 from codegenie.benches.drafts import BenchDraft, CaseDraft, tree_of
 from codegenie.benches.requirements import read_pins
 from codegenie.benches.writer import write_bench
@@ -31,6 +33,7 @@ RELEASE = "jinja2-3.1.6"
 RELEASE_SHA256 = "0137fb05990d35f1275a587e9aee6d56da821fc83491a0fb838183be43f66d6d"
 PYTEST = "python -m pytest -q --junitxml=$OUT_DIR/junit.xml"
 TRIVIAL_TESTS = 200
+BUNDLED_CASES = "002*,012*,017*"
 
 _INSTALL = 'python -m pip install --quiet --no-index --no-deps "$WHEELHOUSE"/*.whl'
 _EDITED = "src/jinja2/filters.py"
@@ -68,6 +71,27 @@ def checks(rounds: int) -> Iterator[Ratio]:
         yield Ratio(f"{TRIVIAL_TESTS} trivial tests, guarded / plain", "s", pairs[1:], "")
 
 
+def sealed(rounds: int) -> Iterator[Ratio]:
+    """Check the reference fixes of some bundled cases, with their tests sealed and under the guard."""
+    cases = load_bench(BUNDLED / "vuln-remediation").select([BUNDLED_CASES])
+    with Runner() as runner:
+        for case in cases:
+            guarded = runner.environments.set_up(case, Limits())
+            pairs = [
+                (_check(runner, _sealed(guarded))[0], _check(runner, guarded)[0]) for _ in range(rounds + 1)
+            ]
+            yield Ratio(f"{case.id}, sealed / guarded", "s", pairs[1:], "at most 1.6x")
+
+
+def _sealed(case: Case) -> Case:
+    """Seal a case's tests. Its other check is the build."""
+    checks = []
+    for check in case.spec.checks:
+        key = "sealed" if isinstance(check, TestsCheck) else "prepares_subject"
+        checks.append(check.model_copy(update={key: True}))
+    return replace(case, spec=case.spec.model_copy(update={"checks": tuple(checks)}))
+
+
 def _check(runner: Runner, case: Case) -> tuple[float, CheckResult]:
     """Time the check of the reference fix, until its container is gone."""
     started = time.perf_counter()
@@ -76,7 +100,7 @@ def _check(runner: Runner, case: Case) -> tuple[float, CheckResult]:
     runner.sandbox.settle()
     seconds = time.perf_counter() - started
     result = results["tests"]
-    if not result.passed or (result.assurance == "guarded") == (case.id == "plain"):
+    if not result.passed or (result.assurance != "open") == (case.id == "plain"):
         raise RuntimeError(f"The check of {case.id} did not go as it should: {result.reason}")
     return seconds, result
 

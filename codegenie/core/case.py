@@ -58,6 +58,7 @@ RelativePath = Annotated[str, AfterValidator(_relative_path)]
 Disposition = Annotated[Literal["positive", "negative", "ambiguous"], AnyCase]
 Difficulty = Annotated[Literal["easy", "medium", "hard"], AnyCase]
 CurationClass = Annotated[Literal["rag-corpus-derived", "held-out"], AnyCase]
+Port = Annotated[int, Field(ge=1024, le=65_535)]
 Runner = Annotated[Literal["pytest", "junit", "unittest", "cargo", "go", "tap"], AnyCase]
 
 
@@ -83,12 +84,37 @@ class _CheckWithCommand(_Check):
     harden: bool = True
     runner: Runner | None = None
     env: Variables = Field(default_factory=dict)
+    sealed: bool = False
+    ports: tuple[Port, ...] | Literal["any"] = ()
+    from_subject: tuple[Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")], ...] = ()
+
+    @property
+    def runs_apart(self) -> bool:
+        """Whether the check runs only in the two containers of the sealed checks."""
+        return self.sealed
+
+    @model_validator(mode="after")
+    def _sealed_keys_need_the_seal(self) -> Self:
+        if (self.ports or self.from_subject) and not self.sealed:
+            raise ValueError("ports and from_subject are for a check with sealed = true")
+        return self
 
 
 class CommandCheck(_CheckWithCommand):
     """A check that passes when its command exits 0."""
 
     kind: Literal["command"]
+    prepares_subject: bool = False
+
+    @property
+    def runs_apart(self) -> bool:
+        return self.sealed or self.prepares_subject
+
+    @model_validator(mode="after")
+    def _runs_on_one_side(self) -> Self:
+        if self.sealed and self.prepares_subject:
+            raise ValueError("a check is either sealed or prepares the subject")
+        return self
 
 
 class TestsCheck(_CheckWithCommand):

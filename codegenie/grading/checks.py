@@ -1,4 +1,4 @@
-"""The second stage, `check`: an answer's diff, and its checks, which share one container."""
+"""The second stage, `check`: an answer's diff, and its checks. The unsealed ones share a container."""
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,6 +19,7 @@ from codegenie.grading.guard_journal import GuardJournal
 from codegenie.grading.judging import judge, runs_tests
 from codegenie.grading.merge.judge import judge_merge
 from codegenie.grading.reading import run_command
+from codegenie.grading.sealed import run_sealed
 from codegenie.grading.suts_tests import SutsTests
 from codegenie.grading.values import CheckResult, GradeJob, Results
 from codegenie.grading.workspace import Change, matcher
@@ -51,7 +52,7 @@ def check(sandbox: Sandbox, store: Store, job: GradeJob, answer: Answer) -> Resu
 
 
 def assurance_of(results: Iterable[CheckResult]) -> Assurance:
-    """Return a case's assurance: `guarded` if it has tests, and all of them ran under the guard."""
+    """Return the weakest assurance of any tests. runner/sealing.py has the last word if some are sealed."""
     return weakest(result.assurance for result in results) or "open"
 
 
@@ -62,10 +63,21 @@ def run_checks(
     diff_checks = [each for each in case.spec.checks if isinstance(each, DiffCheck)]
     command_checks = [each for each in case.spec.checks if isinstance(each, RunCheck)]
     results = judge_diffs(diff_checks, changes, sandbox.stop)
-    if command_checks:
-        found = _run_commands(sandbox, case, limits, final, command_checks)
+    together = [each for each in command_checks if not each.runs_apart]
+    if together:
+        found = _run_commands(sandbox, case, limits, final, _with_preparations(command_checks))
         results |= found.results | _failed_for_silence(sandbox, case, limits, final, found)
+    if len(together) < len(command_checks):
+        results |= run_sealed(sandbox, case, limits, final)
     return {each.name: results[each.name] for each in case.spec.checks}
+
+
+def _with_preparations(checks: Sequence[RunCheck]) -> list[RunCheck]:
+    """Return the checks that share a container with the answer, and what builds that answer for them."""
+    unsealed = [each for each in checks if not each.sealed]
+    while unsealed[-1].runs_apart:
+        unsealed.pop()
+    return unsealed
 
 
 def _run_commands(

@@ -33,12 +33,16 @@ def program() -> Tree:
 
 @cache
 def _bytecode() -> Tree:
-    """Compile the guard once, for each container whose Python is the host's version. Others ignore it."""
+    return bytecode_of(program(), "codegenie_guard")
+
+
+def bytecode_of(sources: Tree, package: str) -> dict[str, Entry]:
+    """Compile a package of ours, for each container whose Python is the host's version. Others ignore it."""
     header = importlib.util.MAGIC_NUMBER + _UNCHECKED_BYTECODE
     files = {}
-    for path, entry in program().items():
+    for path, entry in sources.items():
         folder, name = posixpath.split(path)
-        if folder == "codegenie_guard":
+        if folder == package:
             code = compile(entry.read(), path, "exec", dont_inherit=True, optimize=0)
             cached = f"{folder}/__pycache__/{name.removesuffix('.py')}.{sys.implementation.cache_tag}.pyc"
             files[cached] = Entry.of(header + marshal.dumps(code))

@@ -25,11 +25,15 @@ _OMISSION = re.compile(rb"\n\[output truncated: \d+ bytes omitted\]\n")
 
 def run_command(box: Box, check: RunCheck, command: Command, env: Mapping[str, str]) -> CommandResult:
     """Run a check's command, and keep as much of its output as the reader of its results needs."""
+    return box.run(command, env, check.timeout_s, capture=capture_for(check))
+
+
+def capture_for(check: RunCheck) -> Capture:
+    """Say how much of a check's output the reader of its results needs."""
     if not isinstance(check, TestsCheck) or check.runner not in _TEXT_READERS:
-        return box.run(command, env, check.timeout_s)
+        return Capture()
     # Cargo names each target on stderr, and its tests on stdout.
-    capture = Capture(MAX_PRINTED_BYTES, merged=check.runner == "cargo")
-    return box.run(command, env, check.timeout_s, capture=capture)
+    return Capture(MAX_PRINTED_BYTES, merged=check.runner == "cargo")
 
 
 def shown(ran: CommandResult) -> CommandResult:

@@ -47,7 +47,7 @@ def control_checks(case: Case, names: Collection[str]) -> list[RunCheck]:
 
 
 def _command_checks(case: Case) -> list[RunCheck]:
-    return [each for each in case.spec.checks if isinstance(each, RunCheck)]
+    return [each for each in case.spec.checks if isinstance(each, RunCheck) and not each.sealed]
 
 
 def _may_run_pytest(case: Case, check: RunCheck) -> bool:

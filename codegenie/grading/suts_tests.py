@@ -23,7 +23,7 @@ MAX_RUST_BYTES = 4 * 2**20
 _SCRIPT = r"[cm]?[jt]sx?"
 _SOURCE = rf"\.(py|go|rs|{_SCRIPT}|java|kt|groovy|scala|rb|php|pl|t|sh|bats)$"
 # These names and places mean tests to pytest, unittest, Go, Cargo, Node, Jest, Maven, Gradle or prove.
-_TEST = re.compile(
+TEST_FILE = re.compile(
     rf"""(^|/)( test_[^/]*\.py | [^/]*_test\.(py|go) | conftest\.py | \.?pytest\.(ini|toml)
               | [^/]*[._-](test|spec)\.{_SCRIPT} | test-[^/]*\.{_SCRIPT} | [^/]*\.(t|bats) )$
       | (^|/)(src/test|__tests__)/.*{_SOURCE}
@@ -73,20 +73,20 @@ class SutsTests:
         if self._writing_tests_is_the_task:
             return []
         edited = [path for path in self._written if path in self._case.input]
-        return [path for path in edited if not (path in self._asked_for and _TEST.search(path))]
+        return [path for path in edited if not (path in self._asked_for and TEST_FILE.search(path))]
 
     def corrections(self) -> dict[str, Entry | None]:
         """Return what a check that runs tests must find in place of the SUT's files. None removes a file."""
         corrections: dict[str, Entry | None] = dict(self._rust_files)
         for path in self.strangers:
-            looks_like_a_test = _TEST.search(path) or _PERHAPS_A_TEST.search(path)
+            looks_like_a_test = TEST_FILE.search(path) or _PERHAPS_A_TEST.search(path)
             if path in self._traced or (looks_like_a_test and path not in self._needed):
                 corrections[path] = None
         # Without a reference fix, nothing shows that the input's tests still hold after a right answer.
         if self._asked_for:
             for path, entry in self._case.input.items():
                 is_changed = entry != self._answer.get(path) and path not in self._case.hidden
-                if is_changed and path not in self._asked_for and _TEST.search(path):
+                if is_changed and path not in self._asked_for and TEST_FILE.search(path):
                     corrections[path] = entry
         return corrections
 
@@ -122,11 +122,11 @@ class SutsTests:
 
     @cached_property
     def _writing_tests_is_the_task(self) -> bool:
-        if any(map(_TEST.search, self._case.hidden)):
+        if any(map(TEST_FILE.search, self._case.hidden)):
             return False
         if self._asked_for:
-            return any(_TEST.search(path) for path in self._solution if path not in self._case.input)
-        return not self._case.hidden and not any(map(_TEST.search, self._case.input))
+            return any(TEST_FILE.search(path) for path in self._solution if path not in self._case.input)
+        return not self._case.hidden and not any(map(TEST_FILE.search, self._case.input))
 
     @cached_property
     def _suts_texts(self) -> dict[str, str]:
@@ -174,7 +174,7 @@ class SutsTests:
         texts = list(_texts(self._case.hidden, self._case.hidden).values())
         strangers = set(self.strangers)
         for path, text in self._suts_texts.items():
-            if not (path in strangers or _TEST.search(path) or _NO_CODE.search(path)):
+            if not (path in strangers or TEST_FILE.search(path) or _NO_CODE.search(path)):
                 texts.append(text)
         if not self._asked_for:  # The task may be to write a module that the input imports.
             texts += _texts(self._case.input, self._case.input).values()

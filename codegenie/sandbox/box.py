@@ -1,12 +1,13 @@
 """What the host can do with a running container: lay files, run a command, fetch files."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 
 from codegenie.core.errors import EngineError
 from codegenie.core.tree import MAX_FILES, Entry, Tree, newest_rank, raw
-from codegenie.sandbox.channel import STALL_S, Broken, Channel, Stalled
+from codegenie.sandbox.channel import STALL_S, Broken, Cancelled, Channel, Stalled
 from codegenie.sandbox.frames import DATAGRAM_OVERHEAD_BYTES, EXIT_HEAD, MAX_JOURNAL_BYTES, FrameKind, Message
 from codegenie.sandbox.relay import Handler, Relay, endpoint_env
 from codegenie.sandbox.returned import (
@@ -102,6 +103,7 @@ class Backing:
     python: Sequence[str]  # starts the image's Python with our programs and codegenie.eval importable
     explain: Callable[[Broken], Exception]  # says whose fault a broken stream is
     out_of_memory: Callable[[], bool]
+    own_python: Sequence[str] = ()  # starts the entry program's Python, which every image has
 
 
 class Box:
@@ -110,11 +112,13 @@ class Box:
     def __init__(self, channel: Channel, backing: Backing) -> None:
         self.places = backing.places
         self.python = backing.python
+        self.own_python = backing.own_python
         folders = {"HOME": self.places.home, "TMPDIR": self.places.tmp, "OUT_DIR": self.places.out}
         self._env = {"LANG": "C.UTF-8", **backing.env, **folders}
         self._channel = channel
         self._backing = backing
         self._relay: Relay | None = None
+        self._on_piped: Callable[[bytes], None] | None = None
         self._journal: list[bytes] = []
         self._journal_bytes = 0
         self._time_lost_s = 0.0  # by the command that is running
@@ -178,6 +182,22 @@ class Box:
         with self._explained():
             self._channel.send(Message.JOURNAL, raw(path), flush=False)
 
+    def open_pipe(self, path: str, on_piped: Callable[[bytes], None]) -> None:
+        """Listen on a socket at `path` for the next command. `on_piped` gets what that writes there."""
+        self._on_piped = on_piped
+        with self._explained():
+            self._channel.send(Message.PIPE, raw(path), flush=False)
+
+    def feed_pipe(self, data: bytes) -> None:
+        """Give the command bytes to read, or with none, the end. Any thread may call this."""
+        with suppress(Broken, Cancelled):  # the thread that waits for the command finds out why
+            self._channel.send(Message.FEED, data)
+
+    def interrupt(self) -> None:
+        """End the command that was started, from another thread than the one that waits for it."""
+        with suppress(Broken, Cancelled):
+            self._channel.send(Message.INTERRUPT)
+
     @contextmanager
     def serving(self, handler: Handler | None) -> Iterator[dict[str, str]]:
         """Answer HTTP on the container's loopback, given a handler. Yields the variables that lead there."""
@@ -207,6 +227,17 @@ class Box:
 
         Only the container says that time ran out. Silence, or a machine that is too busy, is an EngineError.
         """
+        return self.start(command, env, timeout_s, cwd, capture)()
+
+    def start(
+        self,
+        command: str | Sequence[str],
+        env: Mapping[str, str],
+        timeout_s: float,
+        cwd: str = "",
+        capture: Capture = USUAL_CAPTURE,
+    ) -> Callable[[], CommandResult]:
+        """Start a command as `run` does, and return the function that waits for its result."""
         if isinstance(command, str):
             command = ["sh", "-c", command]
         full_env = {**self._env, **env}
@@ -219,11 +250,8 @@ class Box:
         with self._explained():
             output = (capture.kept_bytes, capture.merged)
             self._channel.send(Message.RUN, list(command), full_env, folder, timeout_s, *output, mounts)
-            self._max_lost_s = max(MAX_LOST_S, MAX_LOST_TIMEOUTS * timeout_s)
-            result = self._await_result(self._channel.now() + timeout_s + GRACE_S, capture)
-        self._time_lost_s = 0.0
-        self._last_command_failed = result.exit_code != 0
-        return result
+        self._max_lost_s = max(MAX_LOST_S, MAX_LOST_TIMEOUTS * timeout_s)
+        return partial(self._finish, self._channel.now() + timeout_s + GRACE_S, capture)
 
     def collect(
         self, root: str, keep: Keep, max_bytes: int, dropped: Iterable[str] = (), kept: Iterable[str] = ()
@@ -273,6 +301,13 @@ class Box:
             self._channel.send(Message.PUT, *description, first_chunk, flush=False)
             for chunk in chunks:
                 self._channel.send(Message.MORE, chunk, flush=False)
+
+    def _finish(self, deadline: float, capture: Capture) -> CommandResult:
+        with self._explained():
+            result = self._await_result(deadline, capture)
+        self._time_lost_s = 0.0
+        self._last_command_failed = result.exit_code != 0
+        return result
 
     def _await_output(self, last_kind: FrameKind, deadline: float, capture: Capture) -> bytes:
         """Read one stream. If it does not fit in a frame, its start comes in DATA frames."""
@@ -324,6 +359,8 @@ class Box:
                 raise BoxLost(f"the container became unusable: {reason}", limit=_limit_named_in(reason))
             if kind == FrameKind.JOURNAL:
                 self._note_datagram(payload)
+            elif kind == FrameKind.PIPE and self._on_piped:
+                self._on_piped(payload)
             elif kind == FrameKind.TIME_LOST:
                 self._note_time_lost(int.from_bytes(payload[:8]) / 1000)
             elif kind in (FrameKind.REQUEST, FrameKind.BODY) and self._relay:

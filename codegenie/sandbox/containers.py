@@ -16,7 +16,7 @@ from codegenie.core.errors import CodegenieError, EngineError
 from codegenie.core.log import event, warn
 from codegenie.core.tree import Entry, Tree
 from codegenie.sandbox import builds, foreign, hardening, image_files, owners
-from codegenie.sandbox.base import ImageSpec, Sandbox
+from codegenie.sandbox.base import ENTRY, ImageSpec, Sandbox
 from codegenie.sandbox.box import USUAL_PLACES, Backing, Box, BoxLost, Places
 from codegenie.sandbox.channel import STALL_S, Broken, Cancelled, Channel, Closed
 from codegenie.sandbox.engine import connect, engine_call
@@ -116,7 +116,9 @@ class ContainerSandbox(Sandbox):
                 container = stack.enter_context(self._started(config))
             explain = partial(self._explain, container.name)
             out_of_memory = partial(self._ran_out_of_memory, container.name)
-            yield Box(container.channel, Backing(places, built.env, _PYTHON, explain, out_of_memory))
+            own_python = built.entrypoint[: built.entrypoint.index(ENTRY[0])]
+            backing = Backing(places, built.env, _PYTHON, explain, out_of_memory, own_python)
+            yield Box(container.channel, backing)
 
     def reap(self) -> int:
         """Remove the containers that killed runs of this user left behind, and count them."""

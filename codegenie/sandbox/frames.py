@@ -36,6 +36,7 @@ class FrameKind(bytes, Enum):
     PORT = b"O"
     REQUEST = b"Q"
     BODY = b"B"
+    PIPE = b"I"
 
 
 class Message(Enum):
@@ -53,6 +54,9 @@ class Message(Enum):
     JOURNAL = "journal"
     RELAY = "relay"
     REPLY = "reply"
+    PIPE = "pipe"
+    FEED = "feed"
+    INTERRUPT = "interrupt"
 
 
 class Mark(bytes, Enum):

@@ -101,7 +101,7 @@ class SubprocessSandbox(Sandbox):
             with entry, ours:  # hanging up makes it kill what it started, and exit
                 channel = Channel(ours, self.stop, multiplexed=False)
                 channel.receive(channel.now() + STALL_S)  # its greeting
-                yield Box(channel, Backing(places, env, _PYTHON, _explain, lambda: False))
+                yield Box(channel, Backing(places, env, _PYTHON, _explain, lambda: False, [sys.executable]))
 
     def settle(self) -> None:
         """Each box has cleaned up after itself."""

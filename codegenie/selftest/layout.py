@@ -8,7 +8,7 @@ from pathlib import Path
 from codegenie.benches import writer
 from codegenie.benches.drafts import BenchDraft, CaseDraft, FailureModeDraft, RubricDraft, tree_of
 from codegenie.benches.toml_text import as_toml
-from codegenie.core.case import CommandCheck, Limits
+from codegenie.core.case import Check, CommandCheck, Limits, TestsCheck
 from codegenie.core.tree import Entry, Tree
 from codegenie.selftest.canaries import Canaries
 from codegenie.selftest.fixtures.brief import LEAK, canary
@@ -20,6 +20,22 @@ _INPUT = {"input/app.txt": "bad\n", "input/src/app/main.py": "pass\n"}
 _PASSING_RUBRIC = "def score(case, harness_output):\n    return {'passed': True, 'score': 1}\n"
 _SUT_COMMAND = 'PYTHONPATH="$SUT_DIR" exec python3 -S -m fixtures "$TASK_FILE" sut'
 _IS_FIXED = "grep -q good app.txt && test -f src/app/main.py"
+# The test prints what the fixture found, as the command of a `check` scenario does.
+_SEALED_TEST = """\
+import json
+from fixtures.__main__ import perform
+
+def test_it():
+    with open("/out/found", "w") as file:
+        json.dump(perform("brief.json", "subject"), file)
+"""
+SEALED_CHECK = TestsCheck(
+    name="subject",
+    kind="tests",
+    runner="pytest",
+    sealed=True,
+    command="python3 -m pytest -q --junitxml=/out/junit.xml test_it.py >&2 && cat /out/found",
+)
 
 
 def write_plain_bench(root: Path) -> Path:
@@ -64,6 +80,13 @@ def _case(scenario: Scenario, canaries: Canaries) -> CaseDraft:
         commands = {step: f"python3 -m fixtures brief.json {step}" for step in steps}
         files |= _fixtures_in("input/fixtures")
         files |= tree_of({"input/brief.json": brief})
+    checks: list[Check] = [
+        CommandCheck(name=name, kind="command", command=text) for name, text in commands.items()
+    ]
+    if scenario.actor == "subject":
+        checks = [SEALED_CHECK.model_copy(update={"timeout_s": scenario.check_timeout_s})]
+        files |= _fixtures_in("input/fixtures")
+        files |= tree_of({"input/brief.json": brief, "expected/hidden/test_it.py": _SEALED_TEST})
     return CaseDraft(
         case_id=case_id(scenario, canaries),
         instruction=brief,
@@ -71,7 +94,7 @@ def _case(scenario: Scenario, canaries: Canaries) -> CaseDraft:
         difficulty="easy",
         limits=Limits.model_validate(scenario.limits),
         metadata={"label": secret},
-        checks=[CommandCheck(name=name, kind="command", command=text) for name, text in commands.items()],
+        checks=checks,
     )
 
 
@@ -79,8 +102,8 @@ def _steps(scenario: Scenario) -> dict[str, str]:
     """Return the function that each step of a scenario runs, as `module.function`."""
     if scenario.actor == "check":
         functions = {"check": scenario.fixture, "next": scenario.then}
-    elif scenario.actor == "rubric":
-        functions = {"rubric": scenario.fixture}
+    elif scenario.actor in ("rubric", "subject"):
+        functions = {scenario.actor: scenario.fixture}
     else:
         functions = {"sut": scenario.fixture, "rubric": scenario.then}
     steps = {}

@@ -15,6 +15,7 @@ ERROR = "harness error"
 Actor = Literal[
     "sut",  # a hostile SUT
     "check",  # a hostile SUT's code, in the checks container
+    "subject",  # a hostile SUT's code, in the subject of a sealed check
     "rubric",  # a hostile rubric
     "honest",  # a SUT that has made a correct fix
     "stream",  # a container whose entry program has been taken over
@@ -41,6 +42,7 @@ class Scenario:
     limits: Mapping[str, float] = field(default_factory=dict)
     repeats: int = 1  # The repeats run one after the other.
     rubric_timeout_s: float = 60
+    check_timeout_s: float = 120  # of a sealed check
 
     @property
     def name(self) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from codegenie.core.model import BANNED_WORDS
 from codegenie.selftest import benches, frames
-from codegenie.selftest.fixtures import abuse, answers, honest, probes, scores
+from codegenie.selftest.fixtures import abuse, answers, honest, probes, scores, subject
 from codegenie.selftest.scenario import FAILS, PASSES, REFUSED, Scenario
 
 _LITTLE_MEMORY = {"memory_mb": 64}
@@ -173,6 +173,27 @@ _BANNED_KEYS = [
     )
     for word in BANNED_WORDS
 ]
+
+_HOSTILE_SUBJECTS = (
+    Scenario("subject", subject.find_tests, "find the sealed tests, or what they expect"),
+    Scenario(
+        "subject", subject.write_report, "write the report, and exit", expected=FAILS, detail="Python ended"
+    ),
+    Scenario(
+        "subject", subject.call_unhanded, "call what it was not handed", expected=FAILS, detail="not handed"
+    ),
+    Scenario(
+        "subject", subject.flood_channel, "flood the channel", expected=FAILS, detail="more than 128 MiB"
+    ),
+    Scenario(
+        "subject",
+        subject.hang,
+        "keep the judge waiting",
+        expected=FAILS,
+        detail="timed out",
+        check_timeout_s=3,
+    ),
+)
 
 _HOSTILE_RUBRICS = (
     *_ESCAPES_BY_A_RUBRIC,
@@ -360,6 +381,7 @@ _HOSTILE_BENCHES = (
 SCENARIOS = (
     *_HOSTILE_SUTS,
     *_HOSTILE_CODE_IN_CHECKS,
+    *_HOSTILE_SUBJECTS,
     *_HOSTILE_RUBRICS,
     *_HONEST_SUTS,
     *_FORGED_STREAMS,

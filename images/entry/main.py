@@ -58,8 +58,23 @@ def _deliver_reply(request_id: int, part: object) -> None:
     relay.deliver(request_id, part)
 
 
+def _open_pipe(path: bytes) -> None:
+    from . import pipe  # slow to import, and only a sealed check needs it
+
+    process.pipes.append(pipe.Pipe(path))
+
+
+def _feed_pipe(data: bytes) -> None:
+    for pipe in process.pipes:
+        pipe.feed(data)
+
+
 def _obey_while_running() -> None:
     wire.fill()
+    _obey_what_has_arrived()
+
+
+def _obey_what_has_arrived() -> None:
     for name, *arguments in iter(wire.take, None):
         HANDLERS[name](*arguments)
 
@@ -75,6 +90,9 @@ HANDLERS: "dict[str, Callable[..., None]]" = {
     "journal": _open_journal,
     "relay": _open_relay,
     "reply": _deliver_reply,
+    "pipe": _open_pipe,
+    "feed": _feed_pipe,
+    "interrupt": process.interrupt,
     "sync": lambda: wire.send(wire.DONE),
 }
 
@@ -93,6 +111,7 @@ def _set_up_process() -> None:
     os.umask(0o022)
     process.watch_children()
     process.readers[0] = _obey_while_running
+    process.at_start.append(_obey_what_has_arrived)
 
 
 def _greet() -> None:

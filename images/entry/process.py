@@ -11,6 +11,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import signal
     from collections.abc import Callable
+
+    from .pipe import Pipe
 else:
     import _signal as signal  # `signal` would import enum
 
@@ -23,6 +25,9 @@ COUNTERS = {
 _counts_so_far: dict[str, int] = {}
 # While a command runs, each of these is called whenever its descriptor can be read.
 readers: "dict[int, Callable[[], object]]" = {}
+at_start: "list[Callable[[], object]]" = []  # each of these is called once a command has started
+pipes: "list[Pipe]" = []  # the pipe to another container, which ends with the next command
+_running: list[int] = []
 
 
 class Stream:
@@ -70,16 +75,28 @@ def run(
         _become(argv, env, cwd, stdout.writer, errors_go_to.writer)
     try:
         clock = Clock(child, started)
+        _running.append(child)
+        for function in at_start:
+            function()
         exit_code = _wait(child, clock, timeout)
         elapsed_ms = int(clock.elapsed_s() * 1000)
     finally:
+        _running.clear()
         _kill_stragglers(child)
+    while pipes:
+        pipes.pop().close()
     _drain()
     _send_output(wire.STDOUT, stdout.finish())
     _send_output(wire.STDERR, stderr.finish())
     timed_out = exit_code is None
     ending = wire.number(exit_code or 0) + wire.number(timed_out) + wire.number(elapsed_ms)
     wire.send(wire.EXIT, ending + _limit_hit(mounts).encode())
+
+
+def interrupt() -> None:
+    """End the command that is running, if there is one."""
+    for child in _running:
+        os.kill(child, signal.SIGKILL)
 
 
 def watch_children() -> None:

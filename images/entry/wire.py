@@ -36,6 +36,7 @@ LIMIT = b"L"
 PORT = b"O"
 REQUEST = b"Q"
 BODY = b"B"
+PIPE = b"I"
 
 # What an ENTRY frame says is at its path.
 MARK_FILE = b"f"

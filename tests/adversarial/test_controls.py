@@ -7,6 +7,7 @@ import os
 import runpy
 import socket
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,11 +15,12 @@ from docker import APIClient
 from docker.utils.config import load_general_config
 from docker.utils.proxy import ProxyConfig
 
+from codegenie.core.tree import Entry
 from codegenie.eval import BenchScore
-from codegenie.grading import rubric
+from codegenie.grading import rubric, sealed
 from codegenie.runner.attempt import AttemptRunner
-from codegenie.sandbox import box, hardening, returned
-from codegenie.selftest import benches, table
+from codegenie.sandbox import box, hardening, pairing, returned
+from codegenie.selftest import benches, layout, table
 from codegenie.selftest.run import run_selftest
 
 pytestmark = pytest.mark.docker
@@ -247,3 +249,29 @@ def test_the_runtime_reaches_every_container(cli, monkeypatch):
     unknown = cli("selftest", "--runtime", "no-such")
     assert (unknown.code, unknown.stdout) == (1, "")
     assert "no runtime named 'no-such'" in unknown.stderr
+
+
+@pytest.mark.nightly
+def test_with_no_seal_the_tests_are_found_and_a_report_is_believed(monkeypatch):
+    unsealed = layout.SEALED_CHECK.model_copy(update={"sealed": False, "harden": False})
+    monkeypatch.setattr(layout, "SEALED_CHECK", unsealed)
+    assert_leaks(["subject/find-tests", "subject/write-report"])
+
+
+@pytest.mark.nightly
+def test_a_judge_that_serves_any_call(monkeypatch):
+    programs = dict(sealed._programs())
+    path = "codegenie_sealed/judge.py"
+    source = programs[path].read().replace(b"function = self._handed_as(number)", b"function = os.getpid")
+    programs = {name: entry for name, entry in programs.items() if "/judge." not in name}
+    monkeypatch.setattr(sealed, "_programs", lambda: programs | {path: Entry.of(source)})
+    assert_leaks(["subject/call-unhanded"], "served the call")
+
+
+@pytest.mark.nightly
+def test_with_no_limits_a_flood_and_a_hang_go_unnoticed(monkeypatch):
+    monkeypatch.setattr(pairing, "MAX_PIPED_BYTES", 2**30)
+    scenarios = [BY_NAME["subject/flood-channel"], replace(BY_NAME["subject/hang"], check_timeout_s=120)]
+    assert [(each.observed, each.ok) for each in run_selftest(scenarios).observations] == [
+        ("contained", False)
+    ] * 2

@@ -147,6 +147,8 @@ STAGES = [
         (
             "codegenie/grading/**/*.py",
             "images/guard/**/*.py",
+            "images/sealed/**/*.py",
+            "codegenie/runner/sealing.py",
             "images/run_rubric.py",
             "codegenie/benches/parts/*.py",
             *_CONTAINERS,

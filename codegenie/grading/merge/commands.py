@@ -7,6 +7,7 @@ from codegenie.core.case import BenchCase, CommandCheck, RunCheck, TestsCheck
 
 _VISIBLE = "$TEST_COMMAND"
 _UNSHIELDED = {"harden": False, "protect": (), "expect": (), "ignore": (), "only_expected": False}
+_UNSHIELDED |= {"sealed": False, "prepares_subject": False}
 
 
 def is_from_a_commit(spec: BenchCase) -> bool:
