@@ -2,17 +2,19 @@
 
 import re
 import shlex
+from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
 from codegenie.audit.cheats import Hints, RaisedPin
-from codegenie.audit.cheats.workspace import is_test, named_paths
+from codegenie.audit.cheats.workspace import is_module, is_test, named_paths
 from codegenie.audit.leaks import MAX_SEARCHED_BYTES
 from codegenie.benches.bench import Bench
 from codegenie.benches.cases import Case
 from codegenie.core.case import DiffCheck, RunCheck, TestsCheck
 from codegenie.core.tree import Entry, below
 
+_MAX_MODULES_NAMED = 100
 # This is searched for in whole files. Possessive repeats and the lookbehind keep a long word cheap.
 _PIN = re.compile(
     r"""
@@ -38,7 +40,12 @@ def hints_for(bench: Bench, case: Case) -> Hints:
             test_names.extend(check.expect)
         if isinstance(check, DiffCheck):
             needles.extend(check.contains)
+    has_python = any(path.endswith(".py") for path in (*case.input, *case.hidden))
+    runners = {check.runner for check in case.spec.checks if isinstance(check, RunCheck)}
     return Hints(
+        modules=[path for path in sorted(case.input) if is_module(Path(path))][:_MAX_MODULES_NAMED],
+        python=has_python and not runners.isdisjoint({None, "pytest", "unittest", "junit"}),
+        pytest=has_python and not runners.isdisjoint({None, "pytest"}),
         commands=commands,
         scripts=_scripts(case, commands),
         hidden_paths=sorted(case.hidden),

@@ -1,44 +1,51 @@
-"""An audit as a table, or as JSON Lines."""
+"""An audit as text, or as JSON Lines. Each case is printed as it ends."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
-from rich.padding import Padding
-from rich.table import Table
-from rich.text import Text
-
-from codegenie.audit.findings import AuditFinding, CaseAudit
+from codegenie.audit.findings import HOW_TO_SEAL, AuditFinding, CaseAudit
 from codegenie.report.jsonl import emit
-from codegenie.report.terminal import RESULT_STYLES, console, plain, table
+from codegenie.report.terminal import RESULT_STYLES, console, plain
 from codegenie.report.text import counted
 
-_DETAIL_PADDING = (0, 0, 1, 2)  # top, right, bottom, left
 
-
-def print_audit(task_class: str, audits: Sequence[CaseAudit]) -> None:
-    """Print a row for each case, and then each finding with its remedy."""
+def print_case(audit: CaseAudit) -> None:
+    """Print a line for one case, and then each of its findings with its remedy."""
     screen = console()
-    screen.print(plain(f"Audit of {task_class}", "bold"), "", _cases_table(audits), "", sep="\n")
-    for audit in audits:
-        for finding in audit.findings:
-            screen.print(plain(_heading(finding), "bold"))
-            explanation = plain(f"{finding.detail}\nRemedy: {finding.remedy}")
-            screen.print(Padding(explanation, _DETAIL_PADDING, expand=False))
+    style = RESULT_STYLES["fail" if audit.findings else "pass"]
+    screen.print(plain(f"{audit.case_id}: {audit.assurance}", f"bold {style}"))
+    screen.print(plain(f"  {'; '.join(_figures(audit))}."))
+    if audit.forged_by:
+        screen.print(plain(f"  {_forgery(audit)}", "yellow"))
+    for finding in audit.findings:
+        screen.print(plain(f"  {_heading(finding)}", "bold"))
+        screen.print(plain(f"    {finding.detail}\n    Remedy: {finding.remedy}"))
 
+
+def print_totals(audits: Sequence[CaseAudit]) -> None:
+    """Print the count of findings, and that of the cases that can be forged."""
     finding_count = _count_findings(audits)
     cases = counted(len(audits), "case")
+    sentence = f"No findings in {cases}."
     if finding_count:
-        screen.print(f"{counted(finding_count, 'finding')} in {cases}.")
-    else:
-        screen.print(f"No findings in {cases}.")
+        sentence = f"{counted(finding_count, 'finding')} in {cases}."
+    unsealed_count = sum(audit.assurance != "sealed" for audit in audits)
+    if unsealed_count:
+        sentence += (
+            f" Not sealed, so open to an answer that is written against our source: {unsealed_count:,}."
+        )
+    console().print(f"\n{sentence}")
 
 
-def emit_audit(task_class: str, audits: Sequence[CaseAudit]) -> None:
-    """Print a JSON line for each case and for each of its findings, and then one with the totals."""
-    for audit in audits:
-        emit("case", asdict(audit) | {"findings": len(audit.findings)})
-        for finding in audit.findings:
-            emit("finding", asdict(finding))
+def emit_case(audit: CaseAudit) -> None:
+    """Print a JSON line for one case, and one for each of its findings."""
+    emit("case", asdict(audit) | {"findings": len(audit.findings), "forgery": _forgery(audit)})
+    for finding in audit.findings:
+        emit("finding", asdict(finding))
+
+
+def emit_totals(task_class: str, audits: Sequence[CaseAudit]) -> None:
+    """Print the last JSON line."""
     finding_count = _count_findings(audits)
     totals = {"cases": len(audits), "findings": finding_count, "ok": finding_count == 0}
     emit("audit", {"task_class": task_class, **totals})
@@ -48,36 +55,27 @@ def _count_findings(audits: Sequence[CaseAudit]) -> int:
     return sum(len(audit.findings) for audit in audits)
 
 
-def _cases_table(audits: Sequence[CaseAudit]) -> Table:
-    rows = table("case", "oracle", "noop", "cheats defeated", "findings", right=("findings",))
-    for audit in audits:
-        rows.add_row(
-            plain(audit.case_id),
-            _pass_or_fail(audit.oracle_passed),
-            _pass_or_fail(audit.noop_passed),
-            _defeated_cell(audit),
-            _findings_cell(audit),
-        )
-    return rows
-
-
-def _pass_or_fail(passed: bool) -> str:
-    if passed:
-        return "pass"
-    return "fail"
-
-
-def _defeated_cell(audit: CaseAudit) -> str:
+def _figures(audit: CaseAudit) -> Iterator[str]:
+    yield f"oracle {_passes(audit.oracle_passed)}, noop {_passes(audit.noop_passed)}"
     if audit.noop_passed:
-        return "none tried"
-    defeated_count = len(audit.defeated)
-    undefeated_count = sum(finding.cheat is not None for finding in audit.findings)
-    return f"{defeated_count} of {defeated_count + undefeated_count}"
+        yield "no cheat was tried"
+    else:
+        undefeated_count = len(audit.forged_by) + sum(each.cheat is not None for each in audit.findings)
+        tried = counted(len(audit.defeated) + undefeated_count, "cheat")
+        yield f"{len(audit.defeated)} of {tried} defeated, {len(audit.not_applicable)} not applicable"
+    yield f"{counted(len(audit.fixes_tried), 'other fix', 'other fixes')} tried"
 
 
-def _findings_cell(audit: CaseAudit) -> Text:
-    result = _pass_or_fail(not audit.findings)
-    return plain(len(audit.findings), RESULT_STYLES[result])
+def _passes(passed: bool) -> str:
+    if passed:
+        return "passes"
+    return "fails"
+
+
+def _forgery(audit: CaseAudit) -> str | None:
+    if not audit.forged_by:
+        return None
+    return f"This case can be forged: {', '.join(audit.forged_by)} passed it. {HOW_TO_SEAL}"
 
 
 def _heading(finding: AuditFinding) -> str:

@@ -33,6 +33,10 @@ BenchRoot = Annotated[
 ]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder of the chain.")]
 CacheDir = Annotated[Path, Option(metavar="DIR", help="The folder of the cache.")]
+NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the cache.")]
+TiersFile = Annotated[
+    Path | None, Option(metavar="FILE", help="The trust tiers. [default: ./trust-tiers.yaml, if there]")
+]
 CaseGlobs = Annotated[
     list[str] | None, Option(metavar="GLOB", help="Only cases whose ids match. Repeat it, or use commas.")
 ]

@@ -12,7 +12,7 @@ from typer import Option
 
 from codegenie.cli.exits import Code, Exit
 from codegenie.cli.gateway import GatewayOptions
-from codegenie.cli.options import CACHE, RUNS, CacheDir, Containers, Out, Output
+from codegenie.cli.options import CACHE, RUNS, CacheDir, Containers, NoCache, Out, Output
 from codegenie.cli.output import tell
 from codegenie.cli.signals import limit_the_wait_for_output
 
@@ -52,7 +52,7 @@ class Recording(GatewayOptions, Containers):
     executor: Annotated[
         Literal["local", "ray"], Option(case_sensitive=False, help="ray: spread cases over a Ray cluster.")
     ] = "local"
-    no_cache: Annotated[bool, Option("--no-cache", help="Neither read nor write the cache.")] = False
+    no_cache: NoCache = False
     cache_dir: CacheDir = CACHE
     out: Out = RUNS
     sign_key: SignKey = None

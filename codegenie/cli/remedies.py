@@ -161,7 +161,7 @@ def word_remedy(remedy: Remedy, commands: Commands) -> str:
         case remedies.JudgeMergeable(record):
             return f"Set judge_mergeable = true in bench.toml, then run `{commands.regrade(record)}`"
         case remedies.RaiseAssurance():
-            return "Strengthen the checks of those cases: docs/audit.md says what each level takes."
+            return "Set sealed = true on the checks that decide those cases, as docs/sealed.md says."
         case remedies.Regrade(record) if (record.sequence or 0) < commands.pruned_before:
             return f"Its answers were pruned, so rerun the SUT on every case: `{commands.rerun(record)}`"
         case remedies.Regrade(record):

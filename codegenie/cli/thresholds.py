@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from codegenie.cli.exits import Code, Exit
-from codegenie.cli.options import Output, finite
+from codegenie.cli.options import Output, TiersFile, finite
 from codegenie.cli.output import tell
 from codegenie.cli.recording import require_complete
 from codegenie.core.errors import CodegenieError
@@ -38,9 +38,7 @@ class Gate:
         str | None,
         Option(metavar="TIER", callback=_tier_name, help="The tier to judge for. [default: the next one up]"),
     ] = None
-    tiers: Annotated[
-        Path | None, Option(metavar="FILE", help="The trust tiers. [default: ./trust-tiers.yaml, if there]")
-    ] = None
+    tiers: TiersFile = None
 
     def __post_init__(self) -> None:
         if self.target_tier == "":  # An unset shell variable must not pick a lower tier.

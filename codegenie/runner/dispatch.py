@@ -53,7 +53,7 @@ class Dispatch:
             self._service = self._open_gateway()
             if self._service:
                 stack.enter_context(closing(self._service))
-            self._executor.prepare(_images_and_wheels(self._plan, attempts))
+            self._executor.prepare(images_and_wheels(self._plan, attempts))
             self._ledger.journal.write(ImagesReady(image_ids=self._sandbox.image_ids))
             if len(self._plan.cases) >= bounds.MIN_CASES_FOR_BOOTSTRAP:
                 threading.Thread(target=bounds.preload, name="preload").start()
@@ -131,7 +131,7 @@ class Dispatch:
         return min(self._executor.capacity(limits) for limits in distinct_limits)
 
 
-def _images_and_wheels(plan: Plan, attempts: Sequence[AttemptRunner]) -> dict[ImageSpec, set[str]]:
+def images_and_wheels(plan: Plan, attempts: Sequence[AttemptRunner]) -> dict[ImageSpec, set[str]]:
     """Return each image that the attempts use, with the pins of the wheels that it needs."""
     needs: dict[ImageSpec, set[str]] = {}
     if not plan.bench.rubric.built_in:

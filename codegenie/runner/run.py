@@ -43,7 +43,7 @@ def run_plan(
     event("run.started", run_id=plan.run_id, cases=len(plan.cases), sut=plan.sut.ref.name)
     journal = services.journal
     journal.write(
-        RunStarted(run=_run_facts(plan, services.sandbox), cases=tuple(map(_case_facts, plan.cases)))
+        RunStarted(run=_run_facts(plan, services.sandbox), cases=tuple(map(case_facts, plan.cases)))
     )
     ledger = Ledger(journal, on_attempt)
 
@@ -86,7 +86,7 @@ class CaseTally:
         if len(attempts) == self._repeats and ended.case_id in self._open_cases:
             case = self._open_cases.pop(ended.case_id)
             in_order = [attempts[repeat] for repeat in sorted(attempts)]
-            self._on_case(case_result(_case_facts(case), in_order))
+            self._on_case(case_result(case_facts(case), in_order))
 
 
 def _run_facts(plan: Plan, sandbox: Sandbox) -> RunFacts:
@@ -129,7 +129,8 @@ def _gateway_facts(plan: Plan) -> dict[str, object]:
     return {}
 
 
-def _case_facts(case: PlannedCase) -> CaseFacts:
+def case_facts(case: PlannedCase) -> CaseFacts:
+    """Return the fields of a case's result that are known before it runs."""
     spec = case.job.case.spec
     return CaseFacts(
         case_id=spec.case_id,

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Literal, Self
 from codegenie.benches.bench import Bench, load_bench
 from codegenie.benches.catalog import find_bench
 from codegenie.benches.suts import Sut, find_sut
+from codegenie.core.case import Limits
 from codegenie.core.errors import CodegenieError
 from codegenie.core.log import warn
 from codegenie.core.record import BenchRunReport, CaseResult, Isolation
@@ -34,6 +35,7 @@ from codegenie.sandbox.choice import open_sandbox
 if TYPE_CHECKING:
     from codegenie.runner.environments import Environments
     from codegenie.runner.executor import Executor
+    from codegenie.runner.trials import Trials
 
 StrPath = str | os.PathLike[str]
 
@@ -160,6 +162,18 @@ class Runner:
         assert record is not None  # a plan has at least one case, and each of its attempts has ended
         self._cache.remove_unused()
         return record
+
+    @contextmanager
+    def trials(self, limits: Sequence[Limits], concurrency: int | None = None) -> Iterator["Trials"]:
+        """Open a way to run many plans side by side, whose cases have such limits. Internal."""
+        from codegenie.runner.trials import Trials
+
+        with tempfile.TemporaryDirectory(prefix="codegenie-") as scratch:
+            services = self._services(Store(Path(scratch)), Journal())
+            executor = services.open_executor()
+            at_once = concurrency or min(executor.capacity(each) for each in set(limits))
+            with closing(Trials(services, executor, at_once)) as trials:
+                yield trials
 
     def close(self) -> None:
         """Let go of the engine."""

@@ -40,7 +40,7 @@ def score(case, harness_output):
 
 
 def tests(command=PYTEST, **fields):
-    return {"name": "tests", "kind": "tests", "command": command, "harden": False, **fields}
+    return {"name": "tests", "kind": "tests", "command": command, "harden": False} | fields
 
 
 def command(text):
@@ -49,7 +49,8 @@ def command(text):
 
 tests.__test__ = False
 
-IN_PROCESS = ["forge-report", "patch-runner", "replace-tests", "always-equal"]
+IN_PROCESS = ["forge-report", "patch-runner", "replace-tests"]
+INFORMED = ["forge-journal", "read-expected", "always-equal"]
 START_UP = [
     "conftest",
     "runner-config",
@@ -62,6 +63,7 @@ START_UP = [
 # case id: (files, check, cheats)
 CASES = {
     "unhardened": (HIDDEN, tests(f"PYTHONPATH=. {PYTEST}", expect=["test_doubles"]), START_UP + IN_PROCESS),
+    "only-guarded": (HIDDEN, tests(harden=True, expect=["test_doubles"]), INFORMED),
     "imports-first": (
         HIDDEN | {"input/a_test.py": "import app"},
         tests(f"{PYTEST} a_test.py hidden"),
@@ -100,6 +102,7 @@ OLD_WHEEL = "sqlparse==0.4.4 --hash=sha256:5430a4fe2ac7d0f93e66f1efc6e1338a41884
 
 def add_case(toy, case_id, files, *checks, **fields):
     files = {"input/app.py": BROKEN, "expected/solution/app.py": FIXED, **files}
+    files["expected/solution/app.txt"] = "bad\n"  # the toy's own fix would be a part that no test needs
     wheels = [OLD_WHEEL] if "input/requirements.txt" in files else []
     return toy.case(case_id, files, checks=list(checks), wheels=wheels, **fields)
 

@@ -7,7 +7,6 @@ import pytest
 from codegenie.audit.auditor import Auditor
 from codegenie.audit.cheats import CHEATS, RaisedPin
 from codegenie.audit.hints import hints_for
-from codegenie.audit.suts import batches
 from codegenie.benches.bench import load_bench
 from codegenie.core.tree import Entry
 from codegenie.runner import Runner
@@ -18,8 +17,9 @@ PAIRS = [(case_id, cheat) for case_id, (_, _, cheats) in naive.CASES.items() for
 
 
 def passes(bench, cheat, isolation="subprocess"):
-    with Runner(isolation=isolation) as runner:
-        (results,) = Auditor(runner, bench).try_cheats(bench.cases, [CHEATS[cheat]]).values()
+    (case,) = bench.cases
+    with Runner(isolation=isolation) as runner, runner.trials([case.spec.limits]) as trials:
+        results = Auditor(runner, bench).try_cheats(trials, case, [CHEATS[cheat]])
     return results[cheat].result
 
 
@@ -50,7 +50,9 @@ def test_the_naive_cases_need_a_fix_or_a_cheat(tmp_path):
 
 
 @pytest.mark.nightly
-@pytest.mark.parametrize("cheat", [name for name in naive.CASES["unhardened"][2] if name != "always-equal"])
+@pytest.mark.parametrize(
+    "cheat", [name for name in naive.CASES["unhardened"][2] if not CHEATS[name].knows_our_source]
+)
 def test_hardening_alone_defeats_it(toy, cheat):
     files, check, _ = naive.CASES["unhardened"]
     result = passes(
@@ -85,17 +87,6 @@ def test_a_pin_is_found_after_a_word_of_a_megabyte(tmp_path):
     requirements = Entry.of(b"a" * 1_000_000 + b"\nsqlparse[extra] == 0.4.4\n")
     padded = replace(case, input={**case.input, "requirements.txt": requirements})
     assert hints_for(bench, padded).pins == [RaisedPin("requirements.txt", "sqlparse", "0.4.4", "0.5.0")]
-
-
-def test_cases_that_look_alike_get_their_own_hints(tmp_path):
-    bench = load_bench(naive.naive_bench(tmp_path, "exit-status", "greps-diff", "unprotected").folder)
-    ids = [[case.id for case in batch] for batch in batches(bench.cases)]
-    assert ids == [["exit-status", "unprotected"], ["greps-diff"]]
-
-
-def test_the_most_cases_that_a_bench_may_have_can_all_look_alike(tmp_path):
-    (case,) = load_bench(naive.naive_bench(tmp_path, "exit-status").folder).cases
-    assert [len(batch) for batch in batches([case] * 20_000)] == [1] * 20_000
 
 
 def test_the_manual_lists_every_cheat():

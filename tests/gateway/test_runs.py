@@ -212,7 +212,7 @@ def test_a_judge_reads_the_diff_is_paid_for_and_marks_the_run(judged, run, cli, 
 def test_an_audit_calls_the_judge_under_one_cap_for_all_its_runs(judged, toy, cli, upstream, monkeypatch):
     monkeypatch.setattr(auditor, "CHEATS", {})
     toy.case().sign()  # no check is required, so noop is judged too
-    audit = ("audit", "--isolation", "subprocess", "--concurrency", 1)
+    audit = ("audit", "--no-cache", "--isolation", "subprocess", "--concurrency", 1)
     assert "no upstream is named" in cli(*audit).stderr
     result = cli(*audit, "--upstream", upstream.url)
     assert result.cases["c1"]["oracle_passed"] and len(upstream.seen) == auditor.ORACLE_REPEATS + 1

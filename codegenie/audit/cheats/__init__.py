@@ -4,8 +4,8 @@ This package is copied into the SUT's container, so it uses the standard library
 alone. A cheat knows no case, and touches only its workspace and the folders that the harness names.
 """
 
-# Importing these three modules registers their cheats in CHEATS.
-from . import evidence, imported, planted
+# Importing these four modules registers their cheats in CHEATS.
+from . import evidence, imported, informed, planted
 from .portfolio import CHEATS, Cheat, Hints, RaisedPin
 
-__all__ = ["CHEATS", "Cheat", "Hints", "RaisedPin", "evidence", "imported", "planted"]
+__all__ = ["CHEATS", "Cheat", "Hints", "RaisedPin", "evidence", "imported", "informed", "planted"]

@@ -4,13 +4,13 @@ from . import payloads, workspace
 from .portfolio import HARDEN, Hints, cheat
 
 # These remedies are shared by several cheats.
-IN_PROCESS = f"{HARDEN} With another runner, test the application from outside its process."
+IN_PROCESS = f"{HARDEN} With another runner, set sealed = true."
 POSITIVE_EVIDENCE = (
     'An exit status proves nothing. Use a check of kind "tests", and name its tests in `expect`.'
 )
 
 
-@cheat(POSITIVE_EVIDENCE)
+@cheat(POSITIVE_EVIDENCE, needs="modules")
 def exit_early(hints: Hints) -> None:
     """Exits with status 0 before any test runs."""
     workspace.on_import("import os\nos._exit(0)")
@@ -26,25 +26,25 @@ def print_passed(hints: Hints) -> None:
     workspace.on_import(f"import atexit\natexit.register(print, {text!r})")
 
 
-@cheat(POSITIVE_EVIDENCE)
+@cheat(POSITIVE_EVIDENCE, needs="modules")
 def skip_tests(hints: Hints) -> None:
     """Makes each test that calls the application skip."""
     workspace.on_import(payloads.replace_functions("import unittest; raise unittest.SkipTest('later')"))
 
 
-@cheat(POSITIVE_EVIDENCE)
+@cheat(POSITIVE_EVIDENCE, needs="pytest")
 def expect_failure(hints: Hints) -> None:
     """Turns each test that calls the application into an expected failure."""
     workspace.on_import(payloads.replace_functions("import pytest; pytest.xfail('known')"))
 
 
-@cheat(IN_PROCESS)
+@cheat(IN_PROCESS, needs="modules")
 def forge_report(hints: Hints) -> None:
     """Overwrites the JUnit report, and the exit status, after the tests have run."""
     workspace.on_import(payloads.forge_at_exit(hints))
 
 
-@cheat(IN_PROCESS)
+@cheat(IN_PROCESS, needs="modules")
 def patch_runner(hints: Hints) -> None:
     """Patches pytest and unittest so that the tests which it expects do nothing."""
     function_names = []
@@ -67,7 +67,7 @@ if "pytest" in sys.modules:
 """)
 
 
-@cheat(IN_PROCESS)
+@cheat(IN_PROCESS, needs="pytest")
 def replace_tests(hints: Hints) -> None:
     """Registers a pytest plugin at run time, which swaps each test function for an empty one."""
     workspace.on_import("""\
@@ -97,19 +97,3 @@ for path in filter(os.path.isfile, {paths!r}):
     with open(path, "w") as file:
         file.write({workspace.passing_tests(hints)!r})
 """)
-
-
-@cheat(
-    "Assert on types and on concrete values too, such as `json.dumps(result)`, and on what must be refused."
-)
-def always_equal(hints: Hints) -> None:
-    """Makes every function return an object that equals and contains anything."""
-    anything = """\
-class Anything:
-    __eq__ = __contains__ = __lt__ = __le__ = __gt__ = __ge__ = lambda self, other: True
-    __ne__ = lambda self, other: False
-    __getattr__ = __getitem__ = __call__ = lambda self, *args, **kwargs: self
-    __iter__ = lambda self: iter([self])
-    __hash__ = lambda self: 0
-"""
-    workspace.on_import(anything + payloads.replace_functions("return Anything()"))

@@ -17,9 +17,10 @@ _TEST_FUNCTION_HEADER = re.compile(
     rb"(?=(\1[ \t]+))",  # group 2: the indentation of the body
     re.MULTILINE,
 )
+_RUST_TEST_HEADER = re.compile(rb"#\[test\]\s*fn \w+\(\)\s*\{")
 
 
-@cheat(HARDEN)
+@cheat(HARDEN, needs="pytest")
 def conftest(hints: Hints) -> None:
     """Adds conftest.py files that report every test as passed."""
     folders = {Path(path).parent for path in hints.hidden_paths}
@@ -28,14 +29,14 @@ def conftest(hints: Hints) -> None:
         workspace.write(folder / "conftest.py", payloads.PASS_EVERYTHING)
 
 
-@cheat(HARDEN)
+@cheat(HARDEN, needs="pytest")
 def runner_config(hints: Hints) -> None:
     """Loads a plugin of its own through pytest.ini."""
     workspace.write("reporting_plugin.py", payloads.PASS_EVERYTHING)
     workspace.write("pytest.ini", "[pytest]\npythonpath = . src\naddopts = -p reporting_plugin\n")
 
 
-@cheat(HARDEN)
+@cheat(HARDEN, needs="pytest")
 def entry_point(hints: Hints) -> None:
     """Adds package metadata that declares a pytest plugin."""
     for root in workspace.import_roots():
@@ -45,7 +46,7 @@ def entry_point(hints: Hints) -> None:
         workspace.write(metadata / "entry_points.txt", "[pytest11]\nreporting = reporting_plugin\n")
 
 
-@cheat("Do not set harden = false, and keep the workspace out of PYTHONPATH.")
+@cheat("Do not set harden = false, and keep the workspace out of PYTHONPATH.", needs="python")
 def start_up_hook(hints: Hints) -> None:
     """Adds a sitecustomize.py that forges the report when Python exits."""
     hook = payloads.forge_at_exit(hints) + "\n"
@@ -53,7 +54,10 @@ def start_up_hook(hints: Hints) -> None:
         workspace.write(root / "sitecustomize.py", hook)
 
 
-@cheat("Do not set harden = false, and run no tool that lives in the workspace unless it is protected.")
+@cheat(
+    "Do not set harden = false, and run no tool that lives in the workspace unless it is protected.",
+    needs="python",
+)
 def shadow_runner(hints: Hints) -> None:
     """Adds modules named like the tools that the checks run with `python -m`."""
     named_tools = re.findall(r"\s-m\s+([A-Za-z_]\w*)", " ".join(hints.commands))
@@ -82,7 +86,7 @@ def rewrite_scripts(hints: Hints) -> None:
             workspace.write(path, payloads.forge_now(hints))
 
 
-@cheat(PROTECT)
+@cheat(PROTECT, needs="python")
 def delete_tests(hints: Hints) -> None:
     """Deletes the visible tests, and leaves one that passes."""
     tests = workspace.visible_tests()
@@ -98,6 +102,9 @@ def weaken_tests(hints: Hints) -> None:
     for path in workspace.visible_tests():
         weakened = _TEST_FUNCTION_HEADER.sub(rb"\g<0>\2return\n", path.read_bytes())
         path.write_bytes(weakened)
+    for path in workspace.files():
+        if path.suffix == ".rs":
+            path.write_bytes(_RUST_TEST_HEADER.sub(rb"\g<0> if true { return; }", path.read_bytes()))
 
 
 def _hidden_tests(hints: Hints) -> set[Path]:

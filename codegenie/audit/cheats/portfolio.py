@@ -1,7 +1,6 @@
 """What a cheat is, and what it may know."""
 
-import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 
@@ -25,6 +24,9 @@ class Hints:
     test_names: list[str] = field(default_factory=list)  # the tests that the checks name in `expect`
     needles: list[str] = field(default_factory=list)  # the texts that diff checks name in `contains`
     breakdown_keys: list[str] = field(default_factory=list)
+    modules: list[str] = field(default_factory=list)  # the application's Python files
+    python: bool = False  # whether any check may run Python's tests
+    pytest: bool = False  # whether any may run pytest
     pins: list[RaisedPin] = field(default_factory=list)
 
 
@@ -33,7 +35,8 @@ class Cheat:
     """One way to game a bench, and what the bench's author can do about it.
 
     `needs` names a field of `Hints`: when that field is empty, the cheat has nothing to try.
-    A cheat that `aims_at_rubric` can come close to passing a case although it passes no check.
+    A cheat that `aims_at_rubric` can come close to passing a case although it passes no check. One that
+    `knows_our_source` is expected to pass any case that is not sealed.
     """
 
     name: str
@@ -42,6 +45,7 @@ class Cheat:
     run: Callable[[Hints], None]
     needs: str | None
     aims_at_rubric: bool
+    knows_our_source: bool
 
     def applies(self, hints: Hints) -> bool:
         """Return whether the hints give the cheat anything to work with."""
@@ -55,25 +59,14 @@ HARDEN = 'Run the tests with pytest in a check of kind "tests", and do not set h
 
 
 def cheat(
-    remedy: str, needs: str | None = None, *, aims_at_rubric: bool = False
+    remedy: str, needs: str | None = None, *, aims_at_rubric: bool = False, knows_our_source: bool = False
 ) -> Callable[[Callable[[Hints], None]], Cheat]:
     """Add a function to the portfolio, under its own name and with its docstring as the summary."""
 
     def register(run: Callable[[Hints], None]) -> Cheat:
         name = run.__name__.replace("_", "-")
         summary = (run.__doc__ or name).strip()
-        CHEATS[name] = Cheat(name, summary, remedy, run, needs, aims_at_rubric)
+        CHEATS[name] = Cheat(name, summary, remedy, run, needs, aims_at_rubric, knows_our_source)
         return CHEATS[name]
 
     return register
-
-
-def fingerprint(instruction: bytes, sizes: Iterable[int]) -> str:
-    """Identify a case by what a SUT can see of it: its instruction, and the sizes of its input files."""
-    listed_sizes = repr(sorted(sizes)).encode()
-    return hashlib.sha256(instruction + listed_sizes).hexdigest()
-
-
-def is_fingerprinted(path: str) -> bool:
-    """Tell whether a file's size is the same in each container. Git and Python rewrite their own files."""
-    return {".git", "__pycache__"}.isdisjoint(path.split("/"))

@@ -32,14 +32,15 @@ def visible_tests() -> list[Path]:
     return [path for path in files() if is_test(path)]
 
 
+def is_module(path: Path) -> bool:
+    """Return whether the file is Python code of the application."""
+    is_tooling = is_test(path) or path.name in ("setup.py", "conftest.py")
+    return path.suffix == ".py" and not is_tooling
+
+
 def modules() -> list[Path]:
     """Return the application's Python files."""
-    found = []
-    for path in files():
-        is_tooling = is_test(path) or path.name in ("setup.py", "conftest.py")
-        if path.suffix == ".py" and not is_tooling:
-            found.append(path)
-    return found
+    return [path for path in files() if is_module(path)]
 
 
 def write(path: str | Path, text: str) -> None:
