@@ -30,7 +30,7 @@ def population(evidence: Evidence) -> str:
     by_group = evidence.by_group
     if not by_group:
         return "The bound speaks for new tasks that are chosen as this bench's cases were."
-    sources = f"these {len(by_group):,} groups"
+    sources = f"these {len(by_group):,} groups in this mix"
     if len(by_group) == 1:
         sources = f"the group {next(iter(by_group))}"
     loose = evidence.standing.of(lambda case: case.result.group is None)
@@ -40,7 +40,7 @@ def population(evidence: Evidence) -> str:
     group_means = [statistics.mean(group.scores) for group in by_group.values()]
     for_a_new_group = evidence.standing.bound_on([*group_means, *loose.scores])
     return (
-        f"The bound speaks for new tasks from {sources}, mixed as they are here, and not for another group."
+        f"The bound speaks for new tasks from {sources}, and not for another group."
         f" Cases of one group are not independent: for a new group it would be {for_a_new_group:.2f}."
     )
 

@@ -23,7 +23,7 @@ def test_ordinary_tests_pass_sealed_as_they_do_unsealed(toy, isolation, check):
     files = with_tests(APP, (FIXTURES / "ordinary.py").read_text())
     case, checks = grade(toy.without_rubric(), files, [check], isolation)
     assert case.passed, checks["sealed"]["stdout"]
-    assert len(checks["sealed"]["tests"]) == 36
+    assert len(checks["sealed"]["tests"]) == 37
     assert (case.assurance == "sealed") == (isolation == "container")
 
 
@@ -32,6 +32,7 @@ CANNOT_CROSS = {
     "subclass a type of the application": "class Mine(app.Basket): pass",
     "hand its own Namespace object": "app.echo(argparse.Namespace())",
     "compare a Point with plain data": "app.Point(1) < 2",
+    "freeze the time": "with mock.patch('time.time', lambda: 0): app.echo()",
     "run the module app as a program": "runpy.run_module('app')",
 }
 

@@ -15,6 +15,7 @@ from . import values
 if TYPE_CHECKING:
     from .judge import Judge
 
+__tracebackhide__ = True  # pytest leaves this module's frames out of a failure
 _READABLE_DUNDERS = ("__name__", "__qualname__", "__version__", "__cause__", "__context__", "__dict__")
 _ARITHMETIC = ("add", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "and_", "or_", "xor")
 _CONVERSIONS = {"bool": bool, "len": int, "int": int, "float": float, "bytes": bytes, "str": str, "repr": str}

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 else:
     ModuleType = type(sys)
 
+__tracebackhide__ = True  # pytest leaves this module's frames out of a failure
 _IMPORT_SYSTEM = ("importlib", "_frozen_importlib")
 # These import by name on a test's behalf.
 _GO_BETWEENS = (

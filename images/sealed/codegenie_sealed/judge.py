@@ -6,6 +6,7 @@ import inspect
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -16,6 +17,7 @@ from .peer import CannotCross, Peer
 from .streams import Malformed
 from .values import exactly
 
+__tracebackhide__ = True  # pytest leaves this module's frames out of a failure
 MAX_HANDLES = 1_000_000
 MAX_ERROR_CLASSES = 1_000
 _KEPT_STDERR_BYTES = 300
@@ -43,6 +45,11 @@ class Judge(Peer):
         self._folder = os.getcwd()
 
     def call(self, *request: Any) -> Any:
+        if not inspect.isbuiltin(time.time):  # The grade would depend on the day on which the check runs.
+            raise self.cannot_cross(
+                "freeze the time for the application",
+                "Hand the time over as an argument, or move this test to a check that is not sealed.",
+            )
         try:
             return super().call(*request)
         finally:
@@ -92,9 +99,9 @@ class Judge(Peer):
             if not is_secret:
                 arguments = tuple(each for each in value.args if isinstance(each, (str, int, bytes)))
             return ["error", self._hand(value), self.encode_object(kind), self.encode(arguments)]
-        base = next((base for base in values.BASES if issubclass(kind, base)), None)
-        if base and base is not kind:
-            return values.encode_plain(value, self.encode, base)
+        for base in kind.__mro__[1:]:
+            with suppress(values.NotPlain):
+                return values.encode_plain(value, self.encode, base)
         if isinstance(value, Iterator) and not hasattr(value, "fileno"):
             return ["callback", self._hand(value), "next", "iterator"]
         if callable(value) and not isinstance(value, type):

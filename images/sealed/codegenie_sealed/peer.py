@@ -18,6 +18,7 @@ from . import values
 from .containers import MUTABLE, SharedContainers
 from .streams import Malformed
 
+__tracebackhide__ = True  # pytest leaves this module's frames out of a failure
 MAIN_STRAND = 1
 MAX_STRANDS = 64
 CALL = "call"

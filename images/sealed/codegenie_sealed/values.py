@@ -94,12 +94,14 @@ def _encode_time(value: Any, kind: type) -> Any:
         return ["timedelta", value.days, value.seconds, value.microseconds]
     if kind is datetime.timezone:
         return ["timezone", value.utcoffset(None).total_seconds()]
-    if kind is datetime.date:
-        return ["date", value.isoformat()]
-    if kind is datetime.datetime or kind is datetime.time:
-        zone = getattr(value.tzinfo, "key", None)  # A zone of the IANA database crosses by its name.
-        return [kind.__name__, value.isoformat(), value.fold, zone if isinstance(zone, str) else None]
-    raise NotPlain
+    # Libraries that freeze the time put subclasses in place of these, so they are known by their names.
+    if kind.__module__ != "datetime" or kind.__name__ not in ("date", "datetime", "time"):
+        raise NotPlain
+    text = getattr(kind, "isoformat")(value)  # noqa: B009 - a subclass's own could say anything
+    if kind.__name__ == "date":
+        return ["date", text]
+    zone = getattr(value.tzinfo, "key", None)  # A zone of the IANA database crosses by its name.
+    return [kind.__name__, text, value.fold, zone if isinstance(zone, str) else None]
 
 
 # These cross as their text. Their modules are imported only when one arrives.
