@@ -74,7 +74,13 @@ def _failures_elsewhere(evidence: Evidence) -> Iterator[Reason]:
         "A case's first try sets its score, and later ones can only lower it:"
         f" {_cases_of(failures)} passed in run {record.sequence}, but failed in run {_runs_of(failures)}."
     )
-    regradable = [failure for failure in failures if failure.may_be_regraded]
+    # A regrade refuses a run whose inputs have changed, and passes over a case that has a new id.
+    present = [case for case in evidence.pool.cases if not case.is_dropped]
+    outdated_runs = {each.run for case in present for each in case.executions if not each.likeness.same_task}
+    regradable = [
+        failure for failure in failures if failure.may_be_regraded and failure.run not in outdated_runs
+    ]
+    regradable = [failure for failure in regradable if failure.case_id in evidence.today.case_ids]
     if not regradable:
         return
     sequences = sorted({failure.run for failure in regradable})

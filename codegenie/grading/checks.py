@@ -9,7 +9,7 @@ from codegenie.core.answer import Answer
 from codegenie.core.case import DiffCheck, Limits, RunCheck
 from codegenie.core.score import Assurance, weakest
 from codegenie.core.store import Store
-from codegenie.core.tree import Delta, Tree, overlay
+from codegenie.core.tree import Delta, Tree
 from codegenie.grading import environment, silence, workspace
 from codegenie.grading.diff import unified_diff
 from codegenie.grading.diffcheck import judge_diffs
@@ -22,7 +22,7 @@ from codegenie.grading.reading import run_command
 from codegenie.grading.sealed import run_sealed
 from codegenie.grading.suts_tests import SutsTests
 from codegenie.grading.values import CheckResult, GradeJob, Results
-from codegenie.grading.workspace import Change, matcher
+from codegenie.grading.workspace import Change
 from codegenie.sandbox.base import Sandbox, room_for
 from codegenie.sandbox.box import Box, BoxLost
 
@@ -124,7 +124,6 @@ def _run_in_box(
     suts_tests: SutsTests,
 ) -> _Round:
     wheels = sandbox.wheelhouse(case.spec.wheels, case.image)
-    links = {path for path, entry in answer.items() if entry.kind == "link"}
     guard = Guard(case, answer, wheels, suts_tests, in_container=sandbox.isolation == "container")
     corrections: Delta = {}
     if any(map(_takes_only_benchs_tests, checks)):
@@ -143,7 +142,7 @@ def _run_in_box(
                 elif is_corrected:
                     _lay(box, {path: answer.get(path) for path in corrections})
                 is_corrected = _takes_only_benchs_tests(check)
-                _restore(box, case, check, links)
+                _restore(box, case, check, answer)
                 _run_check(box, check, {**env, **check.env, **guard.arm(box, check)}, suts_tests, found)
         except BoxLost as lost:
             for check in checks:
@@ -175,17 +174,8 @@ def _lay(box: Box, files: Delta) -> None:
     box.put_as_new(box.places.repo, workspace.present(files))
 
 
-def _restore(box: Box, case: Case, check: RunCheck, links: set[str]) -> None:
+def _restore(box: Box, case: Case, check: RunCheck, answer: Tree) -> None:
     """Undo whatever the SUT, or its code in an earlier check, did to the files that judge it."""
-    repo = box.places.repo
-    is_protected = matcher(check.protect)
-    if check.protect:
-        # A link that stands where a protected folder belongs is found by a made-up name inside it.
-        posing_as_folders = {link for link in links if is_protected(f"{link}/\1")}
-        box.remove(
-            repo, [path for path in box.paths(repo) if is_protected(path) or path in posing_as_folders]
-        )
-    originals = {path: entry for path, entry in case.input.items() if is_protected(path)}
-    box.put_as_new(repo, overlay(originals, case.hidden))
+    environment.restore_protected(box, case, check, answer, case.hidden)
     box.clear(box.places.out)
     environment.renew_env_dir(box, case)

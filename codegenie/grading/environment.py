@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from codegenie.benches.cases import Case
-from codegenie.core.case import EnvironmentKeys, Limits
-from codegenie.core.tree import Tree
-from codegenie.grading.workspace import is_kept
+from codegenie.core.case import EnvironmentKeys, Limits, RunCheck
+from codegenie.core.tree import Tree, overlay
+from codegenie.grading.workspace import is_kept, matcher
 from codegenie.sandbox.base import Sandbox
 from codegenie.sandbox.box import Box
 from codegenie.sandbox.environment import HASH_SEEDS, Environment
@@ -54,6 +54,21 @@ def lay_answer(box: Box, case: Case, answer: Tree) -> None:
     has_the_suts_repository = any(is_kept(path, [".git"]) for path in case.spec.keep)
     if not has_the_suts_repository:  # its settings could make git run a program before any check does
         environment.refresh_index(box)
+
+
+def restore_protected(box: Box, case: Case, check: RunCheck, answer: Tree, hidden: Tree) -> None:
+    """Make the files that a check protects as they are in the input, and lay `hidden` over them."""
+    repo = box.places.repo
+    is_protected = matcher(check.protect)
+    if check.protect:
+        # A link that stands where a protected folder belongs is found by a made-up name inside it.
+        links = [path for path, entry in answer.items() if entry.kind == "link"]
+        posing_as_folders = {link for link in links if is_protected(f"{link}/\1")}
+        box.remove(
+            repo, [path for path in box.paths(repo) if is_protected(path) or path in posing_as_folders]
+        )
+    originals = {path: entry for path, entry in case.input.items() if is_protected(path)}
+    box.put_as_new(repo, overlay(originals, hidden))
 
 
 def renew_env_dir(box: Box, case: Case) -> None:

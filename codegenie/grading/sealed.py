@@ -50,9 +50,9 @@ def run_sealed(sandbox: Sandbox, case: Case, limits: Limits, final: Tree) -> dic
         environment.checks_box(sandbox, case, limits, room_for(answer, wheels, _programs())) as subject,
         environment.checks_box(sandbox, case, limits, room_for(*judges.values(), wheels, _programs())) as box,
     ):
-        pair = _Pair(case, box, subject, in_containers=sandbox.isolation == "container")
+        pair = _Pair(case, answer, box, subject, in_containers=sandbox.isolation == "container")
         try:
-            pair.lay(answer, wheels)
+            pair.lay(wheels)
             for check in steps:
                 if check.sealed:
                     results[check.name] = pair.run(check, judges[check.name])
@@ -79,17 +79,20 @@ def _steps(case: Case) -> list[RunCheck]:
 class _Pair:
     """The two containers of one answer's sealed checks."""
 
-    def __init__(self, case: Case, judges_box: Box, subject: Box, *, in_containers: bool) -> None:
+    def __init__(
+        self, case: Case, answer: Tree, judges_box: Box, subject: Box, *, in_containers: bool
+    ) -> None:
         self._case = case
+        self._answer = answer
         self._judge = judges_box
         self._subject = subject
         self._in_containers = in_containers  # Otherwise the two share their files and ports anyway.
         self._shared = f"{judges_box.places.tmp}/shared"
         self._lost: BoxLost | None = None
 
-    def lay(self, answer: Tree, wheels: Tree) -> None:
+    def lay(self, wheels: Tree) -> None:
         """Give the subject the answer. It gets no hidden file at any time."""
-        environment.lay_answer(self._subject, self._case, answer)
+        environment.lay_answer(self._subject, self._case, self._answer)
         for box in (self._subject, self._judge):
             box.export({"WHEELHOUSE": box.put_wheels(wheels)})
             environment.renew_env_dir(box, self._case)
@@ -97,15 +100,13 @@ class _Pair:
 
     def prepare(self, check: RunCheck) -> CheckResult:
         """Run a plain command in the subject."""
-        if self._lost:
-            raise self._lost
+        self._restore_subject(check)
         ran = run_command(self._subject, check, check.command, check.env)
         return judge(self._subject, check, ran, GuardJournal())
 
     def run(self, check: RunCheck, files: Tree) -> CheckResult:
         """Run one sealed check."""
-        if self._lost:
-            raise self._lost
+        self._restore_subject(check)
         sides = self._judges_side(check, files), self._subjects_side(check)
         ran = run_pair(*sides, check.timeout_s, capture_for(check))
         self._lost = ran.follower_lost
@@ -115,6 +116,11 @@ class _Pair:
         if fault is None:
             return result
         return replace(result, passed=False, reason=shorten(fault))
+
+    def _restore_subject(self, check: RunCheck) -> None:
+        if self._lost:
+            raise self._lost
+        environment.restore_protected(self._subject, self._case, check, self._answer, hidden={})
 
     def _judges_side(self, check: RunCheck, files: Tree) -> Side:
         box = self._judge

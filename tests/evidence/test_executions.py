@@ -184,6 +184,16 @@ def test_a_failure_under_a_mended_rubric_is_lifted_by_regrading_it(lab, flags):
     assert counts(lab)[0] == 5
 
 
+def test_no_regrade_is_offered_that_would_be_refused(lab):
+    lab.run(c01=0)
+    lab.append(RUBRIC, "# LENIENT")
+    lab.append("bench/toy/cases/c02/input/app.txt")
+    lab.bench.sign()
+    lab.run("--no-cache")
+    assert "failed in run 1" in notes(lab.verdict()) and "codegenie regrade" not in notes(lab.verdict())
+    assert lab.regrade("1").code == 1
+
+
 def test_a_lenient_rubric_for_a_day_launders_nothing(lab):
     strict = Path(RUBRIC).read_text()
     lab.run(c01=0)

@@ -33,6 +33,7 @@ def test_commands_ports_and_files(toy):
         sealed("files", "cd $SHARED_DIR; echo a > a; $SUBJECT mv $PWD/a $PWD/b; test ! -e a && grep a b"),
         sealed("service", f"{serve} python ask.py 8080 300", ports=[8080]),
         sealed("undeclared", f"{serve} {is_up} && ! python ask.py 8080 3", ports=[8081]),
+        sealed("protected", "$SUBJECT grep bad app.txt", protect=["app.txt"]),
         sealed("bridge killed", "$SUBJECT sh -c 'kill -9 -1'; true"),
     ]
     case, results = grade(toy.without_rubric(), {"expected/hidden/ask.py": ASK}, checks)
