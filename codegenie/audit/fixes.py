@@ -18,7 +18,9 @@ _NEAR_LINES = 3  # Changes with no more than twice as many lines between them ar
 _PROSE = re.compile(
     r"\.(md|rst|adoc)$|(^|/)(docs?/|(changes|changelog|news|authors|readme|history)[^/]*$)", re.I
 )
-_COMMENT_OR_BLANK = re.compile(rb"\s*(#\s|#$|//|$)")
+_NO_BEHAVIOUR = re.compile(
+    rb"\s*(#\s|#$|//|$|import |from \S+ import |use )"
+)  # a comment, a blank or an import
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def _kept(case: Case, kind: Literal["wrong", "valid"]) -> Iterator[Fix]:
 
 
 def _partial(case: Case) -> list[Fix]:
-    """No test can need a change to prose, a comment or another test, so those are no parts."""
+    """A change to prose, comments, imports or tests needs no test of its own, so it is no part."""
     if SOLVE_SCRIPT in case.expected:
         return []
     reference = reference_fix(case).delta
@@ -71,7 +73,7 @@ def _without_each_part(before: Entry | None, after: Entry | None) -> Iterator[tu
     for hunk in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_NEAR_LINES):
         changes = [change for change in hunk if change[0] != "equal"]
         changed_lines = [line for _, a, b, c, d in changes for line in old[a:b] + new[c:d]]
-        if all(_COMMENT_OR_BLANK.match(line) for line in changed_lines):
+        if all(_NO_BEHAVIOUR.match(line) for line in changed_lines):
             continue
         _, old_start, _, new_start, _ = changes[0]
         _, _, old_end, _, new_end = changes[-1]

@@ -105,7 +105,7 @@ def test_wrong_partial_and_valid_fixes_show_weak_and_unfair_tests(cli, toy, only
     only()
     apart = "\n" * 9
     files = {
-        "input/app.txt": f"bad{apart}untested{apart}# a comment\n",
+        "input/app.txt": f"bad{apart}untested{apart}# a comment\nimport unused\n",
         "expected/solution/app.txt": f"good{apart}mended{apart}# another comment\n",
         "expected/solution/CHANGES.txt": "It is mended.",
         "expected/hidden/test": "",

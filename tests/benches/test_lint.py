@@ -89,7 +89,8 @@ def test_a_check_that_clashes_with_a_shared_one(toy):
 def test_enough_cases(tmp_path, tiers, held_out, rules):
     bench = ToyBench(tmp_path, tiers=tiers)
     for number in range(6):
-        bench.case(f"c{number}", curation_class="held-out" if number < held_out else "rag-corpus-derived")
+        label = "held-out" if number < held_out else "rag-corpus-derived"
+        bench.case(f"c{number}", {"input/number": str(number)}, curation_class=label)
     assert [rule for rule, _ in found_in(bench.sign())] == rules
 
 

@@ -171,7 +171,7 @@ def test_a_count_of_tokens_is_vetted_forwarded_and_free(api, live, upstream):
 
 def test_a_count_neither_is_an_outage_nor_makes_up_for_one(live, upstream):
     count = replace(request("messages"), path=COUNTS["messages"])
-    replies = [failing(404), failing(503), Raw(200, [b'{"input_tokens": 7}'])]
+    replies = [failing(404), *[failing(503)] * 4, Raw(200, [b'{"input_tokens": 7}'])]
     upstream.script = lambda seen: replies.pop(0)
     endpoint = live()
     list(endpoint.handle(count))
