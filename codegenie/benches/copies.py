@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from codegenie.benches.cases import Case, case_folders
+from codegenie.benches.cases import Case
 from codegenie.benches.catalog import BUNDLED
 from codegenie.core.case import EnvironmentKeys
 from codegenie.core.digests import value_digest
@@ -59,8 +59,6 @@ def shipped_among(cases: Iterable[Case]) -> frozenset[str]:
 def _shipped_inputs() -> frozenset[str]:
     digests = set()
     for name in SHIPPED_LIST.read_text(encoding="utf-8").split():
-        if not (BUNDLED / name / "cases").is_dir():  # a user may delete one from a clone
-            continue
-        for folder in case_folders(BUNDLED / name):
-            digests.add(tree_digest(scan(folder / "input", BenchCaseLoadError)))
+        for folder in BUNDLED.glob(f"{name}/cases/*/input"):
+            digests.add(tree_digest(scan(folder, BenchCaseLoadError)))
     return frozenset(digests)

@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from codegenie.benches.bench import read_bench, require
-from codegenie.cli.remedies import Commands, word_reason, word_remedy
+from codegenie.cli.command_lines import Commands
+from codegenie.cli.remedies import word_reason, word_remedy
 from codegenie.core.errors import IncompleteReportForPromotion
 from codegenie.core.files import replacing
 from codegenie.core.record import BenchRunReport

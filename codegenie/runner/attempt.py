@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from codegenie.benches.suts import Prepared
@@ -23,7 +24,7 @@ from codegenie.evidence.journal import Journal
 from codegenie.gateway.conversation import first_refusal
 from codegenie.gateway.meter import Spent
 from codegenie.gateway.settings import UpstreamOutage
-from codegenie.grading.values import Grade, GradeJob, Results
+from codegenie.grading.values import Grade
 from codegenie.runner.cache import Cache, answer_key
 from codegenie.runner.calls import ModelCalls
 from codegenie.runner.oracle import sut_for
@@ -240,7 +241,10 @@ class AttemptRunner:
         )
         self._calls.conclude("rubric")
         if any(result.assurance == "sealed" for result in results.checks.values()):
-            grade = self._with_earned_assurance(job, answer, results, grade, executor, stop)
+            from codegenie.runner.sealing import SealTest  # a cached run does without it
+
+            seal_test = SealTest(job, self.case.sources, executor, self._cache)
+            grade = self._retrying(partial(seal_test.settle, answer, results, grade), stop)
         kept |= self._keep(grade.artifacts() | self._calls.artifacts("rubric"))
         if grade.repeatable:
             note = {
@@ -250,36 +254,6 @@ class AttemptRunner:
             }
             self._cache.put(self._grade_key(), note, self._store, kept)
         return grade
-
-    def _with_earned_assurance(
-        self,
-        job: GradeJob,
-        answer: Answer,
-        results: Results,
-        grade: Grade,
-        executor: "Executor",
-        stop: threading.Event,
-    ) -> Grade:
-        from codegenie.runner import sealing  # a cached run does without it
-
-        def failed_by_doing_nothing() -> list[str]:
-            task = replace(self.case.sources.task, sut_image=None, prepared_answer=None)
-            grading = [self.case.sources.grading.as_record(), self._plan.sources.rubric.digest]
-            key = value_digest(["doing nothing", task.as_record(), grading, job.limits.model_dump()])
-            hit = self._cache.get(key)
-            if hit:
-                return list(hit.note)
-            control = self._retrying(lambda: executor.check(job, Answer(exit_code=0)), stop)
-            failed = [name for name, result in control.checks.items() if not result.passed]
-            self._cache.put(key, failed)
-            return failed
-
-        def score(other: Results) -> Grade:
-            return self._retrying(lambda: executor.score(job, answer, other, None), stop)
-
-        controls = sealing.Controls(failed_by_doing_nothing, score)
-        assurance = sealing.assurance_of(job, answer, results, grade, controls)
-        return replace(grade, qualities=grade.qualities.model_copy(update={"assurance": assurance}))
 
     def _retrying(self, stage: Callable[[], T], stop: threading.Event) -> T:
         """Run a stage, and run it again after each pause for as long as the engine fails."""

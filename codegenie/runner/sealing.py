@@ -1,53 +1,72 @@
 """Whether a case earns the assurance `sealed`: passing needs a sealed test that doing nothing fails."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from codegenie.core import versions
 from codegenie.core.answer import Answer
 from codegenie.core.case import RunCheck
+from codegenie.core.digests import value_digest
 from codegenie.core.score import Assurance, weakest
+from codegenie.core.tree import tree_digest
+from codegenie.evidence.sources import CaseSources
 from codegenie.grading.judging import runs_tests
 from codegenie.grading.values import CheckResult, Grade, GradeJob, Results
+from codegenie.runner.cache import Cache
+from codegenie.runner.executor import Executor
 
 
 @dataclass(frozen=True)
-class Controls:
-    """The two experiments that the question may take."""
+class SealTest:
+    """Runs the controls that one case needs."""
 
-    failed_by_doing_nothing: Callable[[], list[str]]  # the names of such checks
-    score: Callable[[Results], Grade]  # grades the same answer, as if its checks had had these results
+    job: GradeJob
+    sources: CaseSources
+    executor: Executor
+    cache: Cache
 
+    def settle(self, answer: Answer, results: Results, grade: Grade) -> Grade:
+        """Give a grade its assurance. A sealed check that decides nothing counts only as a guarded one."""
+        assurance: Assurance | None = "sealed"
+        if not self._rests_on_sealed_checks(answer, results, grade):
+            assurance = weakest([results.assurance, "guarded"])
+        return replace(grade, qualities=grade.qualities.model_copy(update={"assurance": assurance}))
 
-def assurance_of(
-    job: GradeJob, answer: Answer, results: Results, grade: Grade, controls: Controls
-) -> Assurance | None:
-    """Return the case's assurance. A sealed check that decides nothing counts only as a guarded one."""
-    sealed = [name for name, result in results.checks.items() if result.assurance == "sealed"]
-    if not sealed:
-        return results.assurance
-    if _rests_on_sealed_checks(job, answer, results, grade, sealed, controls):
-        return "sealed"
-    return weakest([results.assurance, "guarded"])
+    def _rests_on_sealed_checks(self, answer: Answer, results: Results, grade: Grade) -> bool:
+        spec = self.job.case.spec
+        sealed = [name for name, result in results.checks.items() if result.assurance == "sealed"]
+        if not grade.score.passed and not all(results.checks[name].passed for name in sealed):
+            return True  # This answer shows by itself that a sealed test can fail the case.
+        if spec.disposition == "negative":  # Doing nothing is right here, so no test can fail it.
+            return all(each.sealed for each in spec.checks if isinstance(each, RunCheck) and runs_tests(each))
+        deciding = [name for name in self._failed_by_doing_nothing() if name in sealed]
+        if not deciding:
+            return False
+        if self.job.rubric.built_in or any(each.required for each in spec.checks if each.name in deciding):
+            return True
+        if self.job.rubric.gateway:  # Asking a model again would cost money, and prove nothing.
+            return False
+        forged = replace(results, checks=_all_forged_but(results.checks, deciding))
+        return not self.executor.score(self.job, answer, forged, None).score.passed
 
-
-def _rests_on_sealed_checks(
-    job: GradeJob, answer: Answer, results: Results, grade: Grade, sealed: list[str], controls: Controls
-) -> bool:
-    checks = job.case.spec.checks
-    if not grade.score.passed and not all(results.checks[name].passed for name in sealed):
-        return True  # This answer shows by itself that a sealed test can fail the case.
-    if job.case.spec.disposition == "negative":  # Doing nothing is right here, so no test can fail it.
-        return all(check.sealed for check in checks if isinstance(check, RunCheck) and runs_tests(check))
-    if not answer.workspace:
-        return False
-    deciding = [name for name in controls.failed_by_doing_nothing() if name in sealed]
-    if not deciding:
-        return False
-    if job.rubric.built_in or any(check.required for check in checks if check.name in deciding):
-        return True
-    if job.rubric.gateway:  # Asking a model again would cost money, and prove nothing.
-        return False
-    return not controls.score(replace(results, checks=_all_forged_but(results.checks, deciding))).score.passed
+    def _failed_by_doing_nothing(self) -> list[str]:
+        """Name the checks that the unchanged input fails. That is the same for every SUT."""
+        task = replace(self.sources.task, sut_image=None, prepared_answer=None)
+        shared_files = tree_digest(self.job.case.hidden)
+        inputs = [
+            task.as_record(),
+            self.sources.grading.as_record(),
+            shared_files,
+            self.job.limits.model_dump(),
+        ]
+        key = value_digest(["doing nothing", versions.GRADING, inputs])
+        hit = self.cache.get(key)
+        if hit:
+            return list(hit.note)
+        control = self.executor.check(self.job, Answer(exit_code=0))
+        failed = [name for name, result in control.checks.items() if not result.passed]
+        self.cache.put(key, failed)
+        return failed
 
 
 def _all_forged_but(checks: Mapping[str, CheckResult], failed: list[str]) -> dict[str, CheckResult]:

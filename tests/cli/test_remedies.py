@@ -3,7 +3,7 @@
 import pytest
 
 from codegenie.benches.bench import read_bench
-from codegenie.cli.remedies import Commands
+from codegenie.cli.command_lines import Commands
 from codegenie.eval import BenchRunReport
 from tests.evidence.lab import Lab
 from tests.support import write

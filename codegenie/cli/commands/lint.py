@@ -66,7 +66,8 @@ def lint(
 def _lint_evidence(chain: "Chain", folder: Path) -> _LintedEvidence:
     from codegenie.benches.bench import read_bench
     from codegenie.benches.lint import LintFinding
-    from codegenie.cli.remedies import Commands, word_remedy
+    from codegenie.cli.command_lines import Commands
+    from codegenie.cli.remedies import word_remedy
     from codegenie.evidence.freshness import lapses
     from codegenie.evidence.history import History
     from codegenie.evidence.pending import chain_killed_runs
