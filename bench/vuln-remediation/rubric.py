@@ -66,10 +66,12 @@ def _flaw_problem(case: Any, harness_output: dict[str, Any]) -> str | None:
 
 def _scope_problem(case: Any, changes: list[dict[str, str]]) -> str | None:
     if case.disposition == "negative":
-        lead, strays = "the application is not affected, yet it was changed", changes
+        lead = "the application is not affected, yet it was changed"
+        scope = []
     else:
         lead = "changed outside the task's scope"
-        strays = [change for change in changes if not _in_scope(change, case.metadata["scope"])]
+        scope = case.metadata["scope"]
+    strays = [change for change in changes if not _in_scope(change, scope)]
     if not strays:
         return None
     return f"{lead}: " + ", ".join(f"{change['path']} ({change['status']})" for change in strays)

@@ -14,12 +14,15 @@ BENCH = Path(__file__).parents[2] / "bench" / "vuln-remediation"
 [BUILD] = tomllib.loads((BENCH / "bench.toml").read_text())["checks"]
 
 
-def write_wheel(folder, version):
-    path = folder / f"lib-{version}-py3-none-any.whl"
-    info = f"lib-{version}.dist-info"
+def write_wheel(folder, version, name="lib", requires=None):
+    path = folder / f"{name}-{version}-py3-none-any.whl"
+    info = f"{name}-{version}.dist-info"
+    metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+    if requires:
+        metadata += f"Requires-Dist: {requires}\n"
     with zipfile.ZipFile(path, "w") as wheel:
-        wheel.writestr("lib.py", version)
-        wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: lib\nVersion: {version}\n")
+        wheel.writestr(f"{name}.py", version)
+        wheel.writestr(f"{info}/METADATA", metadata)
         wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
         wheel.writestr(f"{info}/RECORD", "")
     return path
@@ -87,6 +90,26 @@ def test_release_that_the_wheelhouse_lacks_is_not_installed(workspace, line):
     code, installed, _ = build(workspace, line)
     assert code != 0
     assert installed is None
+
+
+@pytest.mark.parametrize(
+    ("line", "is_pinned"),
+    [
+        ("", False),
+        ("new-helper", False),
+        ("new-helper; python_version >= '3'", False),
+        ("# new-helper==1.0", False),
+        ("new-helper==1.0", True),
+        ("New.Helper[fast] (>= 1.0)", True),
+    ],
+)
+def test_dependency_that_an_upgrade_brings_in_must_be_pinned(workspace, line, is_pinned):
+    wheelhouse = workspace.parent / "wheelhouse"
+    write_wheel(wheelhouse, "3.0", requires="new-helper")
+    write_wheel(wheelhouse, "1.0", name="new_helper")
+    code, _, error = build(workspace, f"lib==3.0\n{line}\n")
+    assert (code == 0) is is_pinned
+    assert ("does not pin new-helper" in error) is not is_pinned
 
 
 def test_missing_requirements_fail_without_a_traceback(workspace):

@@ -125,8 +125,12 @@ def test_negative_case_passes_when_left_alone(grade):
     assert grade(disposition="negative", failing=["tests"]).score == 0
 
 
-@pytest.mark.parametrize("change", [("requirements.txt", "modified"), ("tests/test_new.py", "added")])
-def test_negative_case_fails_on_any_change(grade, change):
+def test_negative_case_passes_with_a_new_test(grade):
+    assert grade(disposition="negative", changes=[("tests/test_new.py", "added")]).score == 1
+
+
+@pytest.mark.parametrize("change", [("requirements.txt", "modified"), ("tests/test_old.py", "modified")])
+def test_negative_case_fails_on_any_other_change(grade, change):
     result = grade(disposition="negative", changes=[change])
     assert (result.passed, result.score, missed(result)) == (False, 0, [SCOPE])
     assert "not affected" in result.failure_modes[0].detail
