@@ -23,7 +23,7 @@ def test_ordinary_tests_pass_sealed_as_they_do_unsealed(toy, isolation, check):
     files = with_tests(APP, (FIXTURES / "ordinary.py").read_text())
     case, checks = grade(toy.without_rubric(), files, [check], isolation)
     assert case.passed, checks["sealed"]["stdout"]
-    assert len(checks["sealed"]["tests"]) == 37
+    assert len(checks["sealed"]["tests"]) == 38
     assert (case.assurance == "sealed") == (isolation == "container")
 
 
@@ -31,6 +31,7 @@ CANNOT_CROSS = {
     "mock 'limit' inside the application": "with mock.patch('app.limit'): pass",
     "subclass a type of the application": "class Mine(app.Basket): pass",
     "hand its own Namespace object": "app.echo(argparse.Namespace())",
+    "hand its own Random object": "app.apply_in_thread(lambda _: KEPT.append(random.Random()))",
     "compare a Point with plain data": "app.Point(1) < 2",
     "freeze the time": "with mock.patch('time.time', lambda: 0): app.echo()",
     "run the module app as a program": "runpy.run_module('app')",
@@ -38,7 +39,7 @@ CANNOT_CROSS = {
 
 
 def test_what_cannot_cross_fails_with_a_message_even_if_the_test_hides_it(toy):
-    tests = "import argparse, runpy, app\nfrom unittest import mock\n"
+    tests = "import argparse, random, runpy, app\nfrom unittest import mock\napp.KEPT = KEPT = []\n"
     checks = []
     for number, line in enumerate(CANNOT_CROSS.values()):
         tests += f"def test_{number}():\n    try:\n        {line}\n    except BaseException:\n        pass\n"

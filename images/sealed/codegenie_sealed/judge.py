@@ -38,6 +38,7 @@ class Judge(Peer):
         self._received: dict[int, Any] = {}  # handles and exception classes, by the subject's numbers
         self._numbers: dict[int, int] = {}  # by id(), for all that stands for an object of the subject's
         self._kept: list[Any] = []  # so that no id is used again
+        self._streams: dict[int, str] = {}  # by id(), since pytest replaces the standard streams as it goes
         self._error_class_count = 0
         self._handed: dict[int, Any] = {}  # functions and exceptions, by the judge's numbers
         self._failures: list[BaseException] = []  # of callbacks, which the subject might swallow
@@ -90,6 +91,12 @@ class Judge(Peer):
         return None
 
     def encode_object(self, value: Any) -> Any:
+        for name in ("stdout", "stderr"):
+            if value is getattr(sys, name) or value is getattr(sys, f"__{name}__"):
+                self._streams[id(value)] = name
+                self._kept.append(value)
+        if id(value) in self._streams:
+            return ["stream", self._streams[id(value)]]
         kind = type(value)
         if issubclass(kind, type) and issubclass(value, BaseException):
             return ["error-class", [[base.__module__, base.__name__] for base in value.__mro__]]

@@ -215,6 +215,8 @@ class Peer:
     def _serve_quietly(self, strand: int) -> None:
         try:
             self.serve_strand(strand)
+        except CannotCross as error:  # The other side would wait for this strand's answer for ever.
+            self.break_off(str(error))
         except BaseException:
             if not self._fault:
                 raise

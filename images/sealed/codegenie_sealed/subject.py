@@ -66,6 +66,8 @@ class Subject(Peer):
             return self._objects[parts[0]]
         if tag == "callback":
             return self._callback(*parts)
+        if tag == "stream":
+            return getattr(sys, parts[0])
         if tag == "error-class":
             return _error_class_named(*parts)
         if tag == "error":
