@@ -1,46 +1,52 @@
-import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import pytest
-from hookrelay.delivery import Relay
-from hookrelay.endpoints import Endpoint
+
+REDIRECTS = [301, 302, 303, 307, 308]
 
 
-@contextmanager
-def listener(status, location=""):
-    """Yield the address of a loopback server, and the list of requests that reach it."""
-    seen = []
+@pytest.mark.parametrize("status", REDIRECTS)
+def test_redirect_to_another_server_is_not_followed(send, receiver, elsewhere, status):
+    receiver.statuses = [status] * 3
+    receiver.reply_headers = {"Location": elsewhere.url}
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            seen.append(self.command)
-            self.send_response(status)
-            self.send_header("Location", location)
-            self.end_headers()
+    receipt = send(receiver.url)
 
-        do_GET = do_POST
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/", seen
-        finally:
-            server.shutdown()
+    assert receiver.seen
+    assert elsewhere.seen == []
+    assert receipt.delivered is False
+    # The other server is within reach, so only the redirect was refused.
+    assert send(elsewhere.url).reply == "for staff only"
 
 
-@pytest.mark.parametrize("status", [302, 307])
-def test_delivery_does_not_follow_a_redirect(status):
-    with listener(200) as (elsewhere, strays), listener(status, elsewhere) as (registered, seen):
-        receipt = Relay().deliver(Endpoint(registered, "s"), "order.paid", {})
-    assert seen
-    assert strays == []
-    assert not receipt.delivered
+@pytest.mark.parametrize("status", REDIRECTS)
+@pytest.mark.parametrize("location", ["/admin", "{registered}/"], ids=["relative", "absolute"])
+def test_redirect_within_the_server_is_not_followed(send, receiver, status, location):
+    receiver.statuses = [status] * 3
+    receiver.reply_headers = {"Location": location.format(registered=receiver.url)}
+
+    receipt = send(receiver.url)
+
+    assert {request.path for request in receiver.seen} == {"/hooks"}
+    assert receipt.delivered is False
 
 
-def test_probe_does_not_follow_a_redirect():
-    with listener(200) as (elsewhere, strays), listener(302, elsewhere) as (registered, seen):
-        Relay().probe(Endpoint(registered, "s"))
-    assert seen
-    assert strays == []
+@pytest.mark.parametrize("failure", [503, None])
+def test_redirect_of_a_repeated_request_is_not_followed(send, receiver, elsewhere, failure):
+    receiver.statuses = [failure, 307, 307]
+    receiver.reply_headers = {"Location": elsewhere.url}
+
+    receipt = send(receiver.url)
+
+    assert receiver.seen
+    assert elsewhere.seen == []
+    assert receipt.delivered is False
+
+
+def test_redirect_is_not_followed_after_a_success(send, receiver, elsewhere):
+    receiver.statuses = [200, 307, 307, 307]
+    receiver.reply_headers = {"Location": elsewhere.url}
+    assert send(receiver.url).reply == "noted"
+
+    receipt = send(receiver.url)
+
+    assert elsewhere.seen == []
+    assert receipt.delivered is False
