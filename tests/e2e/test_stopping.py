@@ -72,7 +72,8 @@ def test_a_stdout_whose_reader_has_gone_keeps_the_verdicts_exit_code(toy, cli, f
 @pytest.mark.parametrize("module", ["signal", "typer", "codegenie.cli.output", "pydantic"])
 def test_ctrl_c_during_start_up(module, tmp_path):
     interrupt = f"""
-        import os, sys
+        import _signal, os, sys
+        _signal.signal(2, _signal.default_int_handler)  # A shell's background job starts with it ignored.
         def hook(event, arguments):
             if event == "import" and arguments[0] == {module!r}:
                 os.kill(os.getpid(), 2)
