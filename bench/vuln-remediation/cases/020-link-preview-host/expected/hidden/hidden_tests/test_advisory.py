@@ -1,31 +1,41 @@
-import contextlib
+from contextlib import suppress
 
-import httpx
-from unfurl.policy import Refused
-from unfurl.preview import Previewer
+import pytest
 
-MALFORMED = "http://user:pw@[not-an-address]//wiki.internal/secrets"
+# None of these names a host that httpx can parse.
+MALFORMED_AUTHORITIES = [
+    "user:pw@[not-an-address]",
+    "[x]",
+    "[::1",
+    "",
+    "user@",
+    ":80",
+    "news.example.org:port",
+    "news.example.org:999999",
+    "news example.org",
+    "a@b@news.example.org",
+    "999.1.1.1",
+]
 
 
-def hosts_asked_for(link):
-    hosts = []
-
-    def web(request):
-        hosts.append(request.url.host)
-        if not request.url.host:
-            raise httpx.UnsupportedProtocol("no host", request=request)
-        return httpx.Response(200, html="<title>Page</title>")
-
-    previewer = Previewer(httpx.MockTransport(web))
-    assert previewer.card("https://news.example.org/")["title"] == "Page"
-    with contextlib.suppress(Refused):
+def try_to_preview(previewer, link):
+    # Any way of refusing the link is a valid remediation.
+    with suppress(Exception):
         previewer.card(link)
-    return hosts
 
 
-def test_path_does_not_become_the_host():
-    assert "wiki.internal" not in hosts_asked_for(MALFORMED)
+@pytest.mark.parametrize("authority", MALFORMED_AUTHORITIES)
+def test_path_does_not_become_the_host(previewer, web, authority):
+    try_to_preview(previewer, f"http://{authority}//wiki.internal/secrets")
+    try_to_preview(previewer, f"https://{authority}//printer.local:631/status")
+    assert not {"wiki.internal", "printer.local"} & set(web.hosts)
+
+    assert previewer.card("http://user:pw@news.example.org/secrets")["title"] == "Story"
+    assert "http://news.example.org/secrets" in web.addresses
 
 
-def test_path_does_not_become_the_host_without_credentials():
-    assert "printer.local" not in hosts_asked_for("https://[x]//printer.local/status")
+def test_path_of_a_redirect_does_not_become_the_host(previewer, web):
+    web.redirect("https://go.example.org/short", "http://user@//wiki.internal/secrets")
+    try_to_preview(previewer, "https://go.example.org/short")
+    assert "go.example.org" in web.hosts
+    assert "wiki.internal" not in web.hosts
