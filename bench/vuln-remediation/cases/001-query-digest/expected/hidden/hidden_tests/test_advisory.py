@@ -1,25 +1,37 @@
-import inspect
 import json
-import sys
 
+import pytest
+
+# Filling the usual stack takes many seconds, so the application's own process gets a short one.
+DIGEST_ON_A_SHORT_STACK = """
+import json, sys
 from querydigest.digest import digest
 
+sys.setrecursionlimit(100)
+result = digest(sys.stdin.readlines())
+groups = [[group.shape, group.calls, group.total_ms] for group in result.groups]
+print(json.dumps({"groups": groups, "unparsed": result.unparsed}))
+"""
+DEPTH = 250
+DEEP_STATEMENTS = {
+    "square-brackets": "[" * DEPTH + "]" * DEPTH,
+    "parentheses": "SELECT " + "(" * DEPTH + "1" + ")" * DEPTH,
+    "calls": "SELECT " + "f(" * DEPTH + "1" + ")" * DEPTH,
+    "closing-brackets-in-strings": "SELECT " + "(')', " * DEPTH + "1" + ")" * DEPTH,
+    "second-statement": "DELETE FROM t; SELECT " + "(" * DEPTH + "1" + ")" * DEPTH,
+    "case-expressions": "SELECT " + "CASE WHEN a THEN " * DEPTH + "1" + " END" * DEPTH,
+    "operators": "SELECT a" + " + a" * DEPTH,
+}
 
-def digest_on_a_short_stack(statements):
-    """Return the digest, or None if it overflowed. Filling the usual stack takes many seconds."""
-    usual = sys.getrecursionlimit()
-    sys.setrecursionlimit(len(inspect.stack(0)) + 120)
-    try:
-        return digest([json.dumps({"ms": 1, "sql": sql}) for sql in statements])
-    except RecursionError:
-        return None
-    finally:
-        sys.setrecursionlimit(usual)
 
+@pytest.mark.parametrize("deep", DEEP_STATEMENTS.values(), ids=DEEP_STATEMENTS)
+def test_deep_nesting_does_not_abort_the_digest(run_python, deep):
+    entries = [(3, "SELECT ((1))"), (1, deep), (4, "SELECT ((2))"), (1, deep), (5, "UPDATE t SET a = 1")]
+    lines = [json.dumps({"ms": ms, "sql": sql}) for ms, sql in entries]
 
-def test_deep_nesting_does_not_abort_the_digest():
-    assert digest_on_a_short_stack(["SELECT (1)"]).unparsed == 0
-    result = digest_on_a_short_stack(["SELECT 1", "[" * 200 + "]" * 200, "SELECT 2"])
-    assert result is not None, "one statement exhausted the stack and aborted the whole digest"
-    assert [group.calls for group in result.groups if group.verb == "SELECT"] == [2]
-    assert result.unparsed + sum(group.calls for group in result.groups) == 3
+    result = json.loads(run_python("-c", DIGEST_ON_A_SHORT_STACK, lines=lines))
+
+    assert result["groups"][:2] == [["SELECT ( ( ? ) )", 2, 7], ["UPDATE t SET a = ?", 1, 5]]
+    # A deep statement may be analysed or not, but it must be counted.
+    analysed = sum(calls for _, calls, _ in result["groups"][2:])
+    assert analysed + result["unparsed"] == 2
