@@ -1,65 +1,117 @@
-import threading
-from http.server import BaseHTTPRequestHandler
-from socketserver import TCPServer
+import gzip
+import os
+import subprocess
 
 import pytest
 from statements.portal import Portal, PortalError
 
 PATH = "/statements/2026-01.csv"
+COOKIE = "session=abc"
 
 
-@pytest.fixture
-def serve():
-    """Start loopback servers that answer from {path: (status, headers, body)} and note each cookie."""
-    servers = []
-
-    def start(routes):
-        cookies = []
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self):
-                cookies.append(self.headers.get("Cookie"))
-                status, headers, body = routes.get(self.path, (404, {}, b""))
-                self.send_response(status)
-                for name, value in {**headers, "Content-Length": len(body)}.items():
-                    self.send_header(name, value)
-                self.end_headers()
-                self.wfile.write(body)
-
-        server = TCPServer(("127.0.0.1", 0), Handler)
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        servers.append(server)
-        return f"http://127.0.0.1:{server.server_address[1]}", cookies
-
-    yield start
-    for server in servers:
-        server.shutdown()
-        server.server_close()
+def download(portal):
+    return Portal(portal.url, "abc").statement("2026-01")
 
 
-def test_redirect_within_the_portal_keeps_the_session(serve):
-    routes = {"/moved": (200, {}, b"rows")}
-    portal, cookies = serve(routes)
-    routes[PATH] = (302, {"Location": f"{portal}/moved"}, b"")
-    assert Portal(portal, "abc").statement("2026-01") == "rows"
-    assert cookies == ["session=abc"] * 2
+@pytest.mark.parametrize("status", [301, 302, 303, 307, 308])
+def test_redirect_within_the_portal_keeps_the_session(portal, status):
+    portal.redirect(PATH, f"{portal.url}/moved", status)
+    portal.answer("/moved", b"rows")
+    assert download(portal) == "rows"
+    assert portal.received("Cookie") == [COOKIE] * 2
 
 
-def test_old_statement_comes_from_storage_and_the_session_lasts(serve):
-    storage, _ = serve({"/blob?sig=1": (200, {}, "\ufeffrows".encode())})
-    portal, cookies = serve({PATH: (302, {"Location": f"{storage}/blob?sig=1"}, b"")})
-    client = Portal(portal, "abc")
-    assert [client.statement("2026-01"), client.statement("2026-01")] == ["rows"] * 2
-    assert cookies == ["session=abc"] * 2
+def test_five_redirects_are_followed_however_they_are_spelled(portal):
+    portal.redirect(PATH, "first")
+    portal.redirect("/statements/first", "../second")
+    portal.redirect("/second", "/third?a=1")
+    portal.redirect("/third?a=1", f"//127.0.0.1:{portal.port}/fourth")
+    portal.redirect("/fourth", f"{portal.url}/fifth")
+    portal.answer("/fifth", b"rows")
+    assert download(portal) == "rows"
+    assert portal.received("Cookie") == [COOKIE] * 6
 
 
-def test_missing_statement_is_an_error(serve):
-    portal, _ = serve({})
+def test_portal_under_a_path_keeps_the_session_on_its_whole_origin(portal):
+    portal.redirect(f"/billing{PATH}", "/files/1")
+    portal.answer("/files/1", b"rows")
+    assert Portal(f"{portal.url}/billing/", "abc").statement("2026-01") == "rows"
+    assert portal.received("Cookie") == [COOKIE] * 2
+
+
+def test_old_statement_comes_from_storage_and_the_session_lasts(portal, storage):
+    signed_path = "/blob?sig=a%2Fb%2B%3D&expires=1"
+    portal.redirect(PATH, storage.url + signed_path)
+    storage.answer(signed_path, "\ufeffBüro\r\n".encode())
+    client = Portal(portal.url, "abc")
+    assert [client.statement("2026-01"), client.statement("2026-01")] == ["Büro\r\n"] * 2
+    assert portal.received("Cookie") == [COOKIE] * 2
+    assert portal.received("Accept") + storage.received("Accept") == ["text/csv"] * 4
+
+
+def test_each_client_has_its_own_session(portal):
+    portal.answer(PATH, b"rows")
+    clients = [Portal(portal.url, "one"), Portal(portal.url, "two")]
+    assert [client.statement("2026-01") for client in clients] == ["rows"] * 2
+    assert portal.received("Cookie") == ["session=one", "session=two"]
+
+
+def test_month_cannot_leave_its_place_in_the_address(portal):
+    portal.answer("/statements/..%2Fa%3Fb.csv", b"rows")
+    assert Portal(portal.url, "abc").statement("../a?b") == "rows"
+
+
+def test_compressed_statement_is_unpacked(portal):
+    portal.answer(PATH, gzip.compress(b"rows"), headers={"Content-Encoding": "gzip"})
+    assert download(portal) == "rows"
+
+
+def test_passing_faults_are_retried(portal, storage):
+    portal.hang_up(PATH)
+    portal.redirect(PATH, f"{storage.url}/blob")
+    storage.hang_up("/blob")
+    storage.answer("/blob", status=503, headers={"Retry-After": "0"})
+    storage.answer("/blob", b"rows")
+    assert download(portal) == "rows"
+
+
+def test_missing_statement_is_an_error(portal):
     with pytest.raises(PortalError, match="404"):
-        Portal(portal, "abc").statement("2026-01")
+        download(portal)
 
 
-def test_redirect_loop_is_an_error(serve):
-    portal, _ = serve({PATH: (302, {"Location": PATH}, b"")})
+def test_refusal_by_storage_is_an_error(portal, storage):
+    portal.redirect(PATH, f"{storage.url}/blob")
+    storage.answer("/blob", b"expired", status=403)
+    with pytest.raises(PortalError, match="403"):
+        download(portal)
+
+
+def test_redirect_to_nowhere_is_an_error(portal):
+    portal.answer(PATH, status=302)
     with pytest.raises(PortalError):
-        Portal(portal, "abc").statement("2026-01")
+        download(portal)
+    assert portal.requests
+
+
+def test_statement_that_is_cut_short_is_an_error(portal):
+    portal.answer(PATH, b"rows", headers={"Content-Length": 100})
+    with pytest.raises(PortalError):
+        download(portal)
+    assert portal.requests
+
+
+def test_redirect_loop_is_an_error(portal):
+    portal.redirect(PATH, PATH)
+    with pytest.raises(PortalError):
+        download(portal)
+    assert len(portal.requests) > 1
+
+
+def test_command_prints_the_totals(portal, storage):
+    portal.redirect(PATH, f"{storage.url}/blob")
+    storage.answer("/blob", b"cost_centre,amount\nops,1.10\nlab,5\nops,2.20\n")
+    command = ["env", "PORTAL_SESSION=abc", "python", "-m", "statements", portal.url, "2026-01"]
+    finished = subprocess.run([os.environ["SUBJECT"], *command], capture_output=True, text=True)
+    assert finished.stdout.split() == ["lab", "5", "ops", "3.30"], finished.stderr
+    assert portal.received("Cookie") == [COOKIE]
