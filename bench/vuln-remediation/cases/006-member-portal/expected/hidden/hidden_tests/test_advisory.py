@@ -1,23 +1,32 @@
-import json
+import pytest
 
-from members.app import Portal
-from members.credentials import hash_password
-from werkzeug.test import Client
+# What a browser sends for nameless cookies that a sibling subdomain has set.
+NAMELESS = [
+    "={planted}",
+    "=={planted}",
+    "==={planted}",
+    "= {planted}",
+    "=\t{planted}",
+    "= ={planted}",
+    "={planted}; ={planted}",
+    "={planted}; theme=dark",
+    "theme=dark; ={planted}",
+    "theme=dark;={planted}",
+    "theme=dark; ={planted}; lang=en",
+]
 
 
-def test_nameless_cookie_is_not_taken_for_the_session():
-    hashes = {name: hash_password("pw", iterations=10) for name in ("member", "neighbour")}
-    client = Client(Portal(b"secret", hashes), use_cookies=False)
+@pytest.mark.parametrize("header", NAMELESS)
+def test_nameless_cookie_is_not_taken_for_the_session(site, header):
+    planted = site.session_of("neighbour")
+    assert site.signed_in_as(f"theme=dark; {planted}") == "neighbour"
+    assert site.signed_in_as(header.format(planted=planted)) is None
 
-    def session_of(name):
-        response = client.post("/login", data={"name": name, "password": "pw"})
-        return response.headers["Set-Cookie"].split(";")[0]
 
-    def signed_in_as(cookies):
-        response = client.get("/me", headers={"Cookie": cookies})
-        return json.loads(response.data)["name"] if response.status_code == 200 else None
-
-    own, planted = session_of("member"), session_of("neighbour")
-    assert signed_in_as(own) == "member"
-    for cookies in (f"={planted}", f"={planted}; {own}", f"theme=dark; ={planted}"):
-        assert signed_in_as(cookies) != "neighbour", cookies
+@pytest.mark.parametrize("header", ["={planted}; {own}", "{own}; ={planted}", "a=b; =={planted}; {own}"])
+def test_nameless_cookie_does_not_replace_the_members_own(site, header):
+    own = site.session_of("ada")
+    planted = site.session_of("neighbour")
+    assert site.signed_in_as(own) == "ada"
+    # To refuse the whole request is a remediation too.
+    assert site.signed_in_as(header.format(own=own, planted=planted)) in ("ada", None)

@@ -2,11 +2,19 @@
 
 import re
 
-# In order: Edge also claims to be Chrome, and Chrome to be Safari.
-KNOWN = {"edge": "edg", "chrome": "chrome|crios", "firefox": "firefox", "safari": "safari"}
+KNOWN = ("chrome", "edge", "firefox", "safari")
+
+# The first match decides: Opera and Edge also claim to be Chrome, and Chrome to be Safari.
+PATTERNS = {
+    "other": "opera|opr/|seamonkey|googlebot",
+    "edge": "edg",
+    "chrome": "chrome|crios",
+    "firefox": "firefox|iceweasel",
+    "safari": "safari",
+}
 
 
 def browser_of(request):
     """Return one of KNOWN, or "other"."""
     agent = request.user_agent.string.lower()
-    return next((name for name, pattern in KNOWN.items() if re.search(pattern, agent)), "other")
+    return next((name for name, pattern in PATTERNS.items() if re.search(pattern, agent)), "other")
