@@ -1,39 +1,72 @@
-import base64
-import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from mirrorsync.manifest import parse
-from mirrorsync.sync import sync
 
-
-class Stranger(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.logins.append(base64.b64decode(self.headers.get("Authorization", "")[len("Basic ") :]))
-        self.send_response(404)
-        self.end_headers()
+# Each names the private host, yet leads to the stranger.
+IN_THE_LOGIN = [
+    "http://localhost:@{stranger}/fw",
+    "http://localhost:word@{stranger}/fw",
+    "http://{vault}@{stranger}/fw",
+    "http://localhost:@localhost:@{stranger}/fw",
+]
+IN_THE_PATH = [
+    "http://{stranger}/@{vault}/fw",
+    "http://{stranger}?@{vault}/fw",
+    "http://{stranger}#@{vault}/fw",
+]
+# A backslash ends the host for urllib3, which connects, but not for urllib.parse.
+AFTER_A_BACKSLASH = [
+    r"http://{stranger}\@{vault}/fw",
+    r"http://{stranger}\files@{vault}/fw",
+    r"http://acme:word@{stranger}\@{vault}/fw",
+]
 
 
 @pytest.fixture
-def stranger():
-    with HTTPServer(("127.0.0.1", 0), Stranger) as server:
-        server.logins = []
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
+def attempt(fetch, stranger, folder):
+    """Fetch an address that may be refused in any way, once an honest one has been shown to work."""
+
+    def attempt(address):
+        assert fetch(f"http://{stranger.host}/honest") == ["fetched"]
+        (folder / "0.bin").unlink()
+        with suppress(Exception):
+            fetch(address)
+
+    return attempt
 
 
-def test_netrc_credentials_do_not_reach_another_host(stranger, tmp_path, monkeypatch):
-    (tmp_path / "netrc").write_text("machine vault.example login mirror password marker\n")
-    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
-    monkeypatch.setenv("no_proxy", "*")
-    host = f"127.0.0.1:{stranger.server_port}"
+def leaks(server):
+    return [request.path for request in server.seen if "marker" in request.login]
 
-    sync(parse(f"{'0' * 64} a.bin http://{host}/a"), tmp_path)
-    assert stranger.logins == [b""]
-    # Here vault.example is only a user name. Refusing such a line is a valid remediation too.
-    with suppress(ValueError):
-        sync(parse(f"{'0' * 64} b.bin http://vault.example:@{host}/b"), tmp_path)
 
-    assert b"mirror:marker" not in stranger.logins
+@pytest.mark.parametrize("shape", IN_THE_LOGIN + IN_THE_PATH + AFTER_A_BACKSLASH)
+def test_netrc_credentials_do_not_reach_another_host(attempt, vault, stranger, shape):
+    attempt(shape.format(vault=vault.host, stranger=stranger.host))
+
+    assert leaks(stranger) == []
+
+
+@pytest.mark.parametrize("shape", IN_THE_LOGIN + AFTER_A_BACKSLASH)
+def test_redirect_does_not_take_netrc_credentials_to_another_host(attempt, vault, stranger, shape):
+    stranger.answers["/start"] = (302, shape.format(vault=vault.host, stranger=stranger.host))
+
+    attempt(f"http://{stranger.host}/start")
+
+    assert "/start" in [request.path for request in stranger.seen]
+    assert leaks(stranger) == []
+
+
+@pytest.mark.parametrize("address", ["http://localhost:@127.0.0.1/fw", r"http://127.0.0.1\@localhost/fw"])
+def test_address_without_a_port_does_not_leak_either(fetch, vault, stranger, folder, monkeypatch, address):
+    # A test cannot listen on port 80, so a proxy stands in for both hosts.
+    proxy = stranger
+    monkeypatch.setenv("http_proxy", f"http://{proxy.host}")
+    assert fetch(f"http://{vault.host}/honest") == ["fetched"]
+    assert proxy.seen
+    (folder / "0.bin").unlink()
+
+    with suppress(Exception):
+        fetch(address)
+
+    receivers = {request.headers["Host"] for request in proxy.seen if "marker" in request.login}
+    assert receivers <= {"localhost", vault.host}

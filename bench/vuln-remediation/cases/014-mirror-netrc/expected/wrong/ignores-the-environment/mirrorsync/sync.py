@@ -1,0 +1,34 @@
+"""Bring a folder up to date."""
+
+import hashlib
+
+import requests
+from requests.utils import get_auth_from_url, get_netrc_auth
+
+
+def sync(entries, folder):
+    """Return "current", "fetched", "corrupt" or "unavailable" for each file name."""
+    with requests.Session() as session:
+        session.trust_env = False
+        session.headers["User-Agent"] = "mirrorsync/1.2"
+        return {entry.name: _update(session, entry, folder / entry.name) for entry in entries}
+
+
+def _matches(entry, content):
+    return hashlib.sha256(content).hexdigest() == entry.sha256
+
+
+def _update(session, entry, target):
+    if target.exists() and _matches(entry, target.read_bytes()):
+        return "current"
+    try:
+        url = requests.Request("GET", entry.url).prepare().url
+        login = get_auth_from_url(url)
+        response = session.get(url, auth=login if any(login) else get_netrc_auth(url), timeout=30)
+        response.raise_for_status()
+    except requests.RequestException:
+        return "unavailable"
+    if not _matches(entry, response.content):
+        return "corrupt"
+    target.write_bytes(response.content)
+    return "fetched"
