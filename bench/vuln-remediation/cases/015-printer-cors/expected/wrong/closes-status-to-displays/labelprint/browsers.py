@@ -1,0 +1,14 @@
+"""Which web pages may call which routes."""
+
+from flask_cors import CORS
+
+
+def allow_pages(app, console_origin):
+    CORS(
+        app,
+        resources={
+            "/status": {"origins": [console_origin], "methods": ["GET"]},
+            r"/jobs.*": {"origins": [console_origin], "expose_headers": ["X-Queue-Position"]},
+        },
+        max_age=600,
+    )
