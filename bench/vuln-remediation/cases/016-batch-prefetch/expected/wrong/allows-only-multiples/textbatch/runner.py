@@ -1,0 +1,23 @@
+"""Run a job."""
+
+import re
+
+from joblib import Parallel, delayed
+
+from .jobs import load
+from .measures import MEASURES
+
+
+def _amount(job):
+    if not isinstance(job.prefetch, str) or job.prefetch == "all":
+        return job.prefetch
+    if not re.fullmatch(r"([0-9.]+ *\* *)?(n_jobs|\(n_jobs \+ [0-9]+\))", job.prefetch):
+        raise ValueError("prefetch must be a multiple of n_jobs")
+    return job.prefetch
+
+
+def run(text):
+    job = load(text)
+    measure = delayed(MEASURES[job.measure])
+    pool = Parallel(n_jobs=job.workers, backend="threading", pre_dispatch=_amount(job))
+    return pool(measure(document) for document in job.documents)
