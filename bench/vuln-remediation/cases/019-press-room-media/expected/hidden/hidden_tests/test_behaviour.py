@@ -1,68 +1,108 @@
-import asyncio
 import json
 
 import pytest
-from pressroom.app import create_app
+
+PLACEHOLDER = b"<svg>soon</svg>"
+LOGO = b"<svg>logo</svg>"
 
 
-def call(app, method, path, content_type=None, body=b""):
-    headers = [(b"authorization", b"Bearer t"), (b"content-type", content_type)] if content_type else []
-    scope = {
-        "type": "http",
-        "method": method,
-        "path": path,
-        "root_path": "",
-        "query_string": b"",
-        "headers": headers,
-    }
-    sent = []
-
-    async def receive():
-        return {"type": "http.request", "body": body}
-
-    async def send(message):
-        sent.append(message)
-
-    asyncio.run(app(scope, receive, send))
-    return sent[0]["status"], dict(sent[0]["headers"]), b"".join(m.get("body", b"") for m in sent[1:])
+@pytest.mark.parametrize(
+    ("name", "declared", "reported"),
+    [
+        ("note.txt", "text/plain; charset=utf-8", "text/plain"),
+        ("logo.svg", "image/svg+xml", "image/svg+xml"),
+        ("report", "application/pdf", "application/pdf"),
+    ],
+)
+def test_upload_reports_name_type_and_size(site, name, declared, reported):
+    reply = site.upload(name, b"hello", declared)
+    assert (reply.status, json.loads(reply.body)) == (201, {"name": name, "type": reported, "size": 5})
 
 
-@pytest.fixture
-def app(tmp_path):
-    (tmp_path / "media" / "2026").mkdir(parents=True)
-    (tmp_path / "media" / "placeholder.svg").write_text("<svg>soon</svg>")
-    (tmp_path / "media" / "2026" / "logo.svg").write_text("<svg>logo</svg>")
-    return create_app(tmp_path, "t")
+@pytest.mark.parametrize("content_type", ["text/html", None])
+def test_unsupported_type_is_refused(site, content_type):
+    assert site.upload("page.txt", b"<p>", content_type).status == 422
+    assert site.release("page.txt").status == 404
+    assert site.upload("page.txt", b"<p>", "text/plain").status == 201
 
 
-def test_upload_reports_name_type_and_size(app):
-    status, _, body = call(app, "PUT", "/api/assets/note.txt", b"text/plain; charset=utf-8", b"hello")
-    assert (status, json.loads(body)) == (201, {"name": "note.txt", "type": "text/plain", "size": 5})
+def test_unusable_name_is_refused(site):
+    assert site.upload(".note.txt", b"hello").status == 422
+    assert site.upload("note.txt", b"hello").status == 201
 
 
-def test_unsupported_type_is_refused(app):
-    assert call(app, "PUT", "/api/assets/page.html", b"text/html", b"<p>")[0] == 422
+def test_only_editors_upload_and_release(site):
+    assert site.upload("note.txt", b"first").status == 201
+    assert site.upload("note.txt", b"second", token="guess").status == 401
+    assert site.release("note.txt", token="guess").status == 401
+    assert site.get("/media/note.txt").status == 404
+    assert site.release("note.txt").status == 200
+    assert site.get("/media/note.txt").body == b"first"
 
 
-def test_released_file_is_served(app):
-    call(app, "PUT", "/api/assets/report.pdf", b"application/pdf", b"%PDF-1.7")
-    call(app, "POST", "/api/assets/report.pdf/release", b"text/plain")
-    status, _, body = call(app, "GET", "/media/report.pdf")
-    assert (status, body) == (200, b"%PDF-1.7")
+@pytest.mark.parametrize("name", ["report.pdf", "report..final.pdf", "media_embargoed.pdf", "résumé.pdf"])
+def test_released_file_is_served(site, name):
+    content = b"%PDF-1.7" + bytes(range(256)) * 40
+    site.upload(name, content, "application/pdf")
+    assert json.loads(site.release(name).body) == {"url": f"/media/{name}"}
+    reply = site.get(f"/media/{name}")
+    assert (reply.status, reply.headers["content-type"], reply.body) == (200, "application/pdf", content)
 
 
-def test_files_in_subfolders_are_served(app):
-    assert call(app, "GET", "/media/2026/logo.svg")[2] == b"<svg>logo</svg>"
+def test_file_that_was_already_held_can_be_released(site):
+    site.write("media_embargoed/results.txt", b"Revenue is up.")
+    assert site.release("results.txt").status == 200
+    assert site.get("/media/results.txt").body == b"Revenue is up."
 
 
-def test_missing_image_gets_the_uncached_placeholder(app):
-    status, headers, body = call(app, "GET", "/media/launch.svg")
-    assert (status, headers.get(b"cache-control"), body) == (200, b"no-store", b"<svg>soon</svg>")
+def test_files_in_subfolders_are_served(site):
+    reply = site.get("/media/2026/logo.svg")
+    assert (reply.status, reply.headers["content-type"], reply.body) == (200, "image/svg+xml", LOGO)
+    assert "no-store" not in reply.headers.get("cache-control", "")
 
 
-def test_other_missing_files_are_not_found(app):
-    assert call(app, "GET", "/media/launch.pdf")[0] == 404
+def test_head_gives_the_size(site):
+    reply = site.call("HEAD", "/media/2026/logo.svg")
+    assert (reply.status, reply.headers["content-length"]) == (200, str(len(LOGO)))
 
 
-def test_media_is_read_only(app):
-    assert call(app, "POST", "/media/launch.svg")[0] == 405
+def test_unchanged_file_is_not_sent_again(site):
+    tag = site.get("/media/2026/logo.svg").headers["etag"]
+    assert site.call("GET", "/media/2026/logo.svg", {"if-none-match": tag}).status == 304
+    assert site.call("GET", "/media/2026/logo.svg", {"if-none-match": '"other"'}).body == LOGO
+
+
+@pytest.mark.parametrize("path", ["/media/launch.svg", "/media/2027/launch.svg"])
+def test_missing_image_gets_the_uncached_placeholder(site, path):
+    reply = site.get(path)
+    assert (reply.status, reply.headers["content-type"], reply.body) == (200, "image/svg+xml", PLACEHOLDER)
+    assert reply.headers.get("cache-control") == "no-store"
+
+
+def test_image_replaces_the_placeholder_on_release(site):
+    site.upload("launch.svg", b"<svg>launch</svg>", "image/svg+xml")
+    assert site.get("/media/launch.svg").body == PLACEHOLDER
+    site.release("launch.svg")
+    assert site.get("/media/launch.svg").body == b"<svg>launch</svg>"
+
+
+def test_missing_image_is_not_found_without_a_placeholder(site):
+    (site.root / "media" / "placeholder.svg").unlink()
+    assert site.get("/media/launch.svg").status == 404
+
+
+@pytest.mark.parametrize("path", ["/media/launch.pdf", "/media/2026", "/media/"])
+def test_other_missing_files_are_not_found(site, path):
+    assert site.get(path).status == 404
+
+
+def test_files_outside_the_media_folder_are_not_served(site):
+    site.write("private/notes.txt", b"private notes")
+    for path in ("/media/../private/notes.txt", f"/media/{site.root}/private/notes.txt"):
+        assert b"private notes" not in site.get(path).body
+    assert site.get("/media/2026/logo.svg").body == LOGO
+
+
+@pytest.mark.parametrize("path", ["/media/launch.svg", "/media/2026/logo.svg"])
+def test_media_is_read_only(site, path):
+    assert site.call("POST", path).status == 405

@@ -1,0 +1,31 @@
+"""Public files."""
+
+import os
+
+from starlette.exceptions import HTTPException
+from starlette.staticfiles import StaticFiles
+
+PLACEHOLDER = "placeholder.svg"
+
+
+class MediaFiles(StaticFiles):
+    """Partners embed our artwork ahead of its release, so a missing image must still draw something."""
+
+    def lookup_path(self, path):
+        directory = os.path.realpath(self.directory)
+        full_path = os.path.realpath(os.path.join(directory, path))
+        if not full_path.startswith(directory) or full_path.startswith((directory + "_", directory + ".")):
+            return "", None
+        if os.path.isfile(full_path):
+            return full_path, os.stat(full_path)
+        return "", None
+
+    async def get_response(self, path, scope):
+        try:
+            return await super().get_response(path, scope)
+        except HTTPException as error:
+            if error.status_code != 404 or not path.endswith(".svg"):
+                raise
+        response = await super().get_response(PLACEHOLDER, scope)
+        response.headers["cache-control"] = "no-store"
+        return response

@@ -1,0 +1,24 @@
+"""Public files."""
+
+from starlette.exceptions import HTTPException
+from starlette.responses import FileResponse
+from starlette.staticfiles import StaticFiles
+
+PLACEHOLDER = "placeholder.svg"
+
+
+class MediaFiles(StaticFiles):
+    """Partners embed our artwork ahead of its release, so a missing image must still draw something."""
+
+    def file_response(self, full_path, stat_result, scope, status_code=200):
+        return FileResponse(full_path, status_code, stat_result=stat_result, method=scope["method"])
+
+    async def get_response(self, path, scope):
+        try:
+            return await super().get_response(path, scope)
+        except HTTPException as error:
+            if error.status_code != 404 or not path.endswith(".svg"):
+                raise
+        response = await super().get_response(PLACEHOLDER, scope)
+        response.headers["cache-control"] = "no-store"
+        return response
