@@ -1,5 +1,6 @@
 """One folder for each customer."""
 
+import os
 from pathlib import Path
 
 
@@ -16,14 +17,19 @@ class Archive:
         return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
 
     def read(self, customer: str, name: str) -> bytes:
-        return self._locate(customer, name).read_bytes()
+        path = self._locate(customer, name)
+        if not os.path.isfile(path):
+            raise NoSuchDocument(name)
+        with open(path, "rb") as document:
+            return document.read()
 
     def discard(self, customer: str, name: str) -> None:
-        self._locate(customer, name).unlink()
-
-    def _locate(self, customer: str, name: str) -> Path:
-        folder = Path(self.root, customer).resolve()
-        path = (folder / name).resolve()
-        if not path.is_relative_to(folder) or not path.is_file():
+        path = self._locate(customer, name)
+        if not os.path.isfile(path):
             raise NoSuchDocument(name)
-        return path
+        os.remove(path)
+
+    def _locate(self, customer: str, name: str) -> str:
+        if os.path.isabs(name) or ".." in Path(name).parts:
+            raise NoSuchDocument(name)
+        return os.path.join(self.root, customer, name)
