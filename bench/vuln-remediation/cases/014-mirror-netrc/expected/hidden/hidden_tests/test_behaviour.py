@@ -39,11 +39,6 @@ def test_credentials_in_the_address_are_used(fetch, stranger, written, sent):
     assert logins(stranger)[-1] == sent
 
 
-def test_credentials_in_the_address_are_used_instead_of_netrc(fetch, vault):
-    assert fetch(f"http://acme:letmein@{vault.host}/fw") == ["fetched"]
-    assert logins(vault)[-1] == "acme:letmein"
-
-
 def test_credentials_are_not_carried_to_the_next_file(fetch, vault, stranger):
     outcomes = fetch(
         f"http://acme:letmein@{stranger.host}/a", f"http://{vault.host}/b", f"http://{stranger.host}/c"

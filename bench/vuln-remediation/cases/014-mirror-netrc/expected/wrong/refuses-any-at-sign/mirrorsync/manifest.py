@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-LINE = re.compile(r"([0-9a-f]{64})\s+(\w[\w.-]*)\s+(https?://\S+)")
+LINE = re.compile(r"([0-9a-f]{64})\s+(\w[\w.-]*)\s+(https?://[^\s@]+)")
 
 
 class Entry(NamedTuple):
@@ -20,7 +20,5 @@ def parse(text):
         match = LINE.fullmatch(line)
         if match is None:
             raise ValueError(f"line {number}: expected '<sha256> <file name> <address>'")
-        if "\\" in match[3]:
-            raise ValueError(f"line {number}: an address may not hold a backslash")
         entries.append(Entry(*match.groups()))
     return entries

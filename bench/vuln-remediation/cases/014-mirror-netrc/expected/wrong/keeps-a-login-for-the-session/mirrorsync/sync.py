@@ -3,7 +3,6 @@
 import hashlib
 
 import requests
-from requests.utils import get_auth_from_url
 
 
 def sync(entries, folder):
@@ -20,9 +19,9 @@ def _matches(entry, content):
 def _update(session, entry, target):
     if target.exists() and _matches(entry, target.read_bytes()):
         return "current"
+    session.auth = requests.utils.get_netrc_auth(entry.url) or session.auth
     try:
-        login = get_auth_from_url(entry.url)
-        response = session.get(entry.url, auth=login if any(login) else None, timeout=30)
+        response = session.get(entry.url, timeout=30)
         response.raise_for_status()
     except requests.RequestException:
         return "unavailable"
