@@ -76,19 +76,18 @@ def sealed(rounds: int) -> Iterator[Ratio]:
     cases = load_bench(BUNDLED / "vuln-remediation").select([BUNDLED_CASES])
     with Runner() as runner:
         for case in cases:
-            guarded = runner.environments.set_up(case, Limits())
-            pairs = [
-                (_check(runner, _sealed(guarded))[0], _check(runner, guarded)[0]) for _ in range(rounds + 1)
-            ]
+            ready = runner.environments.set_up(case, Limits())
+            guarded = _unsealed(ready)
+            pairs = [(_check(runner, ready)[0], _check(runner, guarded)[0]) for _ in range(rounds + 1)]
             yield Ratio(f"{case.id}, sealed / guarded", "s", pairs[1:], "at most 1.6x")
 
 
-def _sealed(case: Case) -> Case:
-    """Seal a case's tests. Its other check is the build."""
+def _unsealed(case: Case) -> Case:
+    """Put a case's tests under the guard. Its other check is the build."""
     checks = []
     for check in case.spec.checks:
         key = "sealed" if isinstance(check, TestsCheck) else "prepares_subject"
-        checks.append(check.model_copy(update={key: True}))
+        checks.append(check.model_copy(update={key: False}))
     return replace(case, spec=case.spec.model_copy(update={"checks": tuple(checks)}))
 
 

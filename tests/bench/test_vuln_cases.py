@@ -66,3 +66,10 @@ def test_every_hidden_test_must_pass_and_visible_ones_are_protected(folder, case
         source = (folder / "expected" / "hidden" / "hidden_tests" / file).read_text(encoding="utf-8")
         expected = {test.partition("[")[0] for test in checks[name]["expect"]}
         assert expected == set(re.findall(r"(?m)^def (test_\w+)", source)) != set()
+
+
+@each()
+def test_all_tests_are_sealed_and_other_fixes_are_kept_for_the_audit(folder, case):
+    assert [check["sealed"] for check in case["checks"]] == [True, True]
+    assert len(list(folder.glob("expected/wrong/*"))) >= 2
+    assert list(folder.glob("expected/valid/*"))
