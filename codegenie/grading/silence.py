@@ -35,7 +35,8 @@ def doubted(case: Case, silent_passes: Collection[str]) -> list[str]:
 
 def control_workspace(case: Case) -> Tree:
     """Return the input with the reference fix, without which a build might stop before the tests."""
-    return workspace.apply(case.input, reference_fix(case).delta, case.spec.keep)
+    fix = workspace.as_written_now(reference_fix(case).delta)
+    return workspace.apply(case.input, fix, case.spec.keep)
 
 
 def control_checks(case: Case, names: Collection[str]) -> list[RunCheck]:

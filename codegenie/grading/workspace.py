@@ -68,6 +68,12 @@ def apply(base: Tree, delta: Delta, keep: Sequence[str] = ()) -> dict[str, Entry
     return overlay(untouched, changed)
 
 
+def as_written_now(delta: Delta) -> Delta:
+    """Date changes as if a SUT had made them all at once, so that what was built before is built again."""
+    written = {path: replace(entry, written=1) for path, entry in present(delta).items()}
+    return {**delta, **written}
+
+
 def _is_dropped(path: str) -> bool:
     return not DROPPED.isdisjoint(path.split("/"))
 

@@ -13,7 +13,7 @@ from codegenie.core.errors import EngineError
 from codegenie.core.store import Store
 from codegenie.core.tree import Entry, Tree
 from codegenie.grading.environment import environment_of
-from codegenie.grading.workspace import DROPPED
+from codegenie.grading.workspace import DROPPED, as_written_now
 from codegenie.runner import agents
 from codegenie.runner.visible_tests import usual_test_command
 from codegenie.sandbox.base import ImageSpec, Sandbox, room_for
@@ -100,11 +100,7 @@ def _execute(sandbox: Sandbox, store: Store, job: SolveJob, models: Handler | No
 
 def prepared_execution(prepared: Prepared, store: Store) -> Execution:
     """Return an answer that was known in advance, as if the SUT had written all its files at once."""
-    workspace = dict(prepared.delta)
-    for path, entry in prepared.delta.items():
-        if entry is not None:
-            workspace[path] = replace(entry, written=1)
-    answer = Answer(exit_code=0, workspace=workspace).kept_in(store)
+    answer = Answer(exit_code=0, workspace=as_written_now(prepared.delta)).kept_in(store)
     if prepared.problem:
         answer = answer.failed("sut.exception", prepared.problem)
     return Execution(answer)

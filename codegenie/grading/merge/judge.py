@@ -1,7 +1,6 @@
 """Judging one answer: its suite runs as it was submitted, and the host compares its tree with the input."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 
 from codegenie.benches.cases import Case
 from codegenie.benches.suts import reference_fix
@@ -59,6 +58,4 @@ def _task(case: Case, start: Tree) -> Task:
 
 
 def _with_changes(tree: Tree, delta: Delta) -> Tree:
-    """Change a tree as a SUT would: what is written is newer than anything that was built before."""
-    written = {path: replace(entry, written=1) for path, entry in workspace.present(delta).items()}
-    return workspace.apply(tree, {**delta, **written})
+    return workspace.apply(tree, workspace.as_written_now(delta))
