@@ -178,10 +178,16 @@ class EnvironmentKeys(Model):
 
     workdir: Workdir = DEFAULT_WORKDIR
     input_from_image: bool = False
+    install: Command | None = None
     setup: Command | None = None
     env: Variables = Field(default_factory=dict)
     git: bool = False
     keep: tuple[Annotated[RelativePath, AfterValidator(_workspace_path)], ...] = ()
+
+    @property
+    def has_env_dir(self) -> bool:
+        """Whether a command of the bench's makes $ENV_DIR."""
+        return bool(self.install or self.setup)
 
 
 class SharedKeys(EnvironmentKeys):
@@ -223,6 +229,8 @@ class BenchCase(WheelKeys, SharedKeys):
     expected_path: Path
     case_digest: Annotated[Digest, AnyCase] | None = None
     commit_sha: str | None = None
+    committed_at: Day | None = None
+    packed: Annotated[Digest, AnyCase] | None = None
     cassette_path: RelativePath | None = None
     cassette_canary_pin: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$"), AnyCase] | None = None
     image: str | None = Field(default=None, min_length=1)

@@ -1,16 +1,27 @@
-"""Pins of wheels. A pin is `name==version`, then perhaps `; marker`, and then its hashes."""
+"""Pins of wheels, and of other packages.
+
+A wheel's pin is `name==version`, then perhaps `; marker`, and then its hashes. Any other starts with its
+kind, as in `crate:name==version`, and has one hash.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
 
 # A pin without a marker.
 WHEEL_PIN = re.compile(r"([A-Za-z0-9][\w.-]*)==([\w.!+]+)((?:\s+--hash=sha256:[0-9a-fA-F]{64})+)", re.ASCII)
+PACKAGE_PIN = re.compile(
+    r"(sdist|crate|npm):((?:@[\w.-]+/)?\w[\w.-]*)==(\d[\w.!+-]*) --hash=(sha256|sha512):([0-9a-f]{64,128})",
+    re.ASCII,
+)
 _MAX_MARKER_CHARACTERS = 10_000
 
 
 def normal_pin(text: str) -> str:
     """Return a pin with its words set apart by single spaces. Raise ValueError if it is not a pin."""
-    plain, marker = _without_marker(" ".join(text.split()))
+    text = " ".join(text.split())
+    if PACKAGE_PIN.fullmatch(text):
+        return text
+    plain, marker = _without_marker(text)
     if not WHEEL_PIN.fullmatch(plain):
         raise ValueError("write a wheel as 'name==version --hash=sha256:<64 hex>'")
     if not marker:

@@ -59,7 +59,7 @@ class Starter:
 
         With no network, that takes the case's wheels, or those that another image may hold.
         """
-        if check.runner not in (None, "pytest") or self._case.spec.setup:
+        if check.runner not in (None, "pytest") or self._case.spec.has_env_dir:
             return False
         return bool(self._case.spec.wheels) or (isinstance(check, TestsCheck) and not self._is_our_image)
 

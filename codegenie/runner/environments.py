@@ -10,11 +10,11 @@ from pathlib import Path
 from codegenie.benches.cases import Case
 from codegenie.core import versions
 from codegenie.core.answer import entry_rows, read_entry_rows
-from codegenie.core.case import Limits
+from codegenie.core.case import EnvironmentKeys, Limits
 from codegenie.core.digests import value_digest
 from codegenie.core.log import event, warn
 from codegenie.core.store import Store
-from codegenie.core.tree import Entry, tree_digest
+from codegenie.core.tree import Entry, Tree, tree_digest
 from codegenie.grading.environment import ReadyCase, keys_of, must_be_made
 from codegenie.grading.workspace import present
 from codegenie.runner import shadows
@@ -36,15 +36,19 @@ class _Kept:
 
     def with_case(self, case: Case) -> ReadyCase:
         """Return a case in this environment."""
+        workspace, environment = self.opened(keys_of(case))
+        return ReadyCase(**{**vars(case), "input": workspace, "environment": environment})
+
+    def opened(self, keys: EnvironmentKeys) -> tuple[Tree, Environment]:
+        """Return the workspace, and the rest of the environment."""
         manifest = json.loads(self.manifest.read())
         environment = Environment(
-            keys_of(case),
+            keys,
             env_dir=present(read_entry_rows(manifest["env_dir"], self.store)),
             tool_folders=tuple(manifest["tool_folders"]),
             made_in=manifest["made_in"],
         )
-        workspace = present(read_entry_rows(manifest["workspace"], self.store))
-        return ReadyCase(**{**vars(case), "input": workspace, "environment": environment})
+        return present(read_entry_rows(manifest["workspace"], self.store)), environment
 
 
 class Environments:
@@ -54,6 +58,7 @@ class Environments:
     """
 
     def __init__(self, sandbox: Sandbox, cache: Cache | None = None) -> None:
+        self.announces_failures = True  # A caller that reports each SetupFailed itself turns this off.
         self._sandbox = sandbox
         self._cache = cache or Cache(None)
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
@@ -77,6 +82,11 @@ class Environments:
             case = self._once(job, case.id).with_case(case)
         self._warn_of_copies(case, job)
         return case
+
+    def made_by(self, job: SetupJob, name: str) -> Environment:
+        """Return the environment of a job that belongs to no case. `name` stands for it in messages."""
+        _, environment = self._once(job, name).opened(job.keys)
+        return environment
 
     def forget_failures(self) -> None:
         """Let the next run try again what failed in this one."""
@@ -102,7 +112,7 @@ class Environments:
         names = shadows.names_at_risk(case)
         if not names:
             return
-        if not job.keys.setup:
+        if not job.keys.has_env_dir:
             job = replace(job, input={}, wheels=())
         key = value_digest(["copies", self._key(job), names])
         with self._lock_for(key):
@@ -143,13 +153,17 @@ class Environments:
 
     def _make(self, job: SetupJob, key: str, case_id: str) -> _Kept:
         store = self._own_store()
+        installed = None
+        if job.keys.install:
+            installed = self.made_by(job.installing(), case_id)
         with self._slots:
             event("environment.started", case_id=case_id)
             try:
-                workspace, environment = make_environment(self._sandbox, store, job)
+                workspace, environment = make_environment(self._sandbox, store, job, installed)
             except SetupFailed as failure:
                 self._failures[key, job.limits] = failure
-                warn("environment.failed", f"Case {case_id} cannot run. {failure}", case_id=case_id)
+                if self.announces_failures:
+                    warn("environment.failed", f"Case {case_id} cannot run. {failure}", case_id=case_id)
                 raise
         workspace = store.add_all(workspace)
         env_dir = store.add_all(environment.env_dir)

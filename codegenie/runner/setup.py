@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from codegenie.core.case import Command, EnvironmentKeys, Limits
+from codegenie.core.case import EnvironmentKeys, Limits
 from codegenie.core.store import Store
 from codegenie.core.tree import Tree, newest_rank, overlay
 from codegenie.grading import workspace
@@ -32,18 +32,30 @@ class SetupJob:
     wheels: tuple[str, ...]
     limits: Limits
 
+    def installing(self) -> "SetupJob":
+        """Return the job that runs `install`. It has no input, so cases with the same pins share it."""
+        keys = EnvironmentKeys(setup=self.keys.install, env=self.keys.env)
+        return replace(self, keys=keys, input={})
 
-def make_environment(sandbox: Sandbox, store: Store, job: SetupJob) -> tuple[Tree, Environment]:
-    """Return the workspace that the SUT and the checks start from, and the rest of their environment."""
+
+def make_environment(
+    sandbox: Sandbox, store: Store, job: SetupJob, installed: Environment | None = None
+) -> tuple[Tree, Environment]:
+    """Return the workspace that the SUT and the checks start from, and the rest of their environment.
+
+    `installed` is what the job's `installing` gave, if it has that.
+    """
     files = job.input
     if job.keys.input_from_image:
         files = _over_the_images_copy(sandbox, store, job)
     if job.keys.git:  # before setup, since build tools ask git for a project's version
         files = repository.with_one_commit(sandbox, store, files, tracked=job.input)
     environment = Environment(job.keys)
+    if installed:
+        environment = replace(installed, keys=job.keys)
     if job.keys.setup:
         before = files
-        files, environment = _run_setup(sandbox, store, job, job.keys.setup, before)
+        files, environment = _run_setup(sandbox, store, job, environment, before)
         if job.keys.git and files != before:
             files = repository.with_clean_status(sandbox, store, files)
     added_by_tools = workspace.tool_folders(files) - workspace.tool_folders(job.input)
@@ -72,21 +84,25 @@ def _over_the_images_copy(sandbox: Sandbox, store: Store, job: SetupJob) -> Tree
 
 
 def _run_setup(
-    sandbox: Sandbox, store: Store, job: SetupJob, command: Command, before: Tree
+    sandbox: Sandbox, store: Store, job: SetupJob, environment: Environment, before: Tree
 ) -> tuple[Tree, Environment]:
+    command = job.keys.setup
+    assert command is not None
     wheels = sandbox.wheelhouse(job.wheels, job.image)
-    environment = Environment(job.keys)
     disk_bytes = job.limits.disk_mb * 2**20
     output = b""
     with environment.box(sandbox, job.image, job.limits, room_for(before, wheels)) as box:
         try:
             environment.lay_workspace(box, before)
             environment.refresh_index(box)
+            if environment.env_dir:
+                environment.lay_env_dir(box)
             ran = box.run(command, _installing_from(box, box.put_wheels(wheels)), SETUP_TIMEOUT_S)
             output = ran.stdout + ran.stderr
             _require_success(ran, output)
             changed = box.collect_all(box.places.repo, store.keep, disk_bytes + room_for(before), [_COMPILED])
-            installed = box.collect_all(box.places.env_dir, store.keep, disk_bytes)
+            room = disk_bytes + room_for(environment.env_dir)
+            installed = box.collect_all(box.places.env_dir, store.keep, room)
         except TooLarge as cause:
             raise SetupFailed(f"The bench's setup left {cause}.", _LIMITS_REMEDY, output) from cause
         except BoxLost as lost:
@@ -94,7 +110,9 @@ def _run_setup(
                 f"The bench's setup could not finish: {lost}.", _LIMITS_REMEDY, output
             ) from lost
     after = workspace.apply(before, changed.ranked(newest_rank(before)), keep=["."])
-    env_dir = dated_with_workspace(installed, changed, after, newest_rank(before))
+    laid = environment.moved_to(box, environment.env_dir)
+    untouched = {path: entry for path, entry in laid.items() if path not in installed.delta}
+    env_dir = overlay(untouched, dated_with_workspace(installed, changed, after, newest_rank(before)))
     return after, replace(environment, env_dir=env_dir, made_in=box.places.root)
 
 

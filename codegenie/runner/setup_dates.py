@@ -26,14 +26,14 @@ def dated_with_workspace(installed: Listing, changed: Listing, workspace: Tree, 
     dated = {}
     for path, entry in present(installed.delta).items():
         rank = newest_laid
-        earlier_writes = bisect_right(times, installed.write_times[path])
+        earlier_writes = bisect_right(times, installed.write_times.get(path, 0))
         if earlier_writes:
             rank = max(rank, writes[earlier_writes - 1][1])
         dated[path] = replace(entry, written=rank)
     for path, entry in dated.items():
         source = _source_of(path)
         if source in dated and entry.kind == "file" and entry.size <= _MAX_COMPILED_BYTES:
-            real_seconds = installed.write_times[source] // 10**9
+            real_seconds = installed.write_times.get(source, 0) // 10**9
             dated[path] = _naming_new_time(entry, real_seconds, dated[source].written or 0)
     return dated
 

@@ -41,7 +41,7 @@ for name in sys.argv[1:]:
 def names_at_risk(case: Case) -> list[str]:
     """Return the modules of a case's project that its image or its setup could hold a copy of."""
     checks = [check for check in case.spec.checks if isinstance(check, RunCheck)]
-    if not checks or (is_shipped(case.image) and not case.spec.setup):
+    if not checks or (is_shipped(case.image) and not case.spec.has_env_dir):
         return []
     if any("PYTHONPATH" in check.env or "PYTHONPATH=" in str(check.command) for check in checks):
         return []  # The author has chosen where the code comes from.

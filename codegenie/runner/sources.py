@@ -40,6 +40,7 @@ _NOT_LABELS = {
     *EnvironmentKeys.model_fields,
     # These change no result.
     "case_digest",
+    "packed",
     "input_path",
     "expected_path",
     "added_at",
@@ -107,7 +108,7 @@ def task_sources(case: Case, identify: IdentifyImage) -> TaskSources:
     if settings:
         environment = value_digest(settings)
     environment_image = None
-    if case.spec.setup or case.spec.input_from_image:
+    if case.spec.has_env_dir or case.spec.input_from_image:
         environment_image = identify(case.image)
     return TaskSources(
         input=tree_digest(case.input),

@@ -38,7 +38,7 @@ def usual_test_command(workspace: Tree, keys: EnvironmentKeys) -> str | None:
 
 
 def _pytest_command(workspace: Tree, keys: EnvironmentKeys) -> str:
-    may_be_installed = keys.setup or keys.input_from_image or "PYTHONPATH" in keys.env
+    may_be_installed = keys.has_env_dir or keys.input_from_image or "PYTHONPATH" in keys.env
     has_sources_in_src = any(path.startswith("src/") and path.endswith(".py") for path in workspace)
     if has_sources_in_src and not may_be_installed:
         return "env PYTHONPATH=src python -m pytest"  # with env, it also works as a bare $TEST_COMMAND

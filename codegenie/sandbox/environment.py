@@ -41,7 +41,7 @@ class Environment:
     """What every box of a case starts from, besides its image and the files of its workspace."""
 
     keys: EnvironmentKeys
-    env_dir: Tree = field(default_factory=dict)  # what `setup` left in $ENV_DIR
+    env_dir: Tree = field(default_factory=dict)  # what `install` and `setup` left in $ENV_DIR
     tool_folders: tuple[str, ...] = ()  # those that `setup` or the image added to the workspace
     made_in: str = ""  # the `Places.root` of the box in which `setup` ran
 
@@ -59,7 +59,7 @@ class Environment:
         The image's variables override `defaults` and the thread counts. The case's override them all.
         """
         places = Places(repo=self.keys.workdir)
-        if self.keys.setup:
+        if self.keys.has_env_dir:
             places = replace(places, env_dir=ENV_DIR)
         thread_counts = dict.fromkeys(THREAD_COUNTS, str(math.ceil(limits.cpus)))
         with sandbox.box(image, limits, laid_bytes + room_for(self.env_dir), places) as box:
@@ -74,7 +74,7 @@ class Environment:
 
     def lay_workspace(self, box: Box, workspace: Tree) -> None:
         """Lay the files of the workspace."""
-        box.put(box.places.repo, self._moved_to(box, workspace))
+        box.put(box.places.repo, self.moved_to(box, workspace))
 
     def refresh_index(self, box: Box) -> None:
         """Let git know the laid files. Until then `git apply --index` and its kin take all for changed."""
@@ -85,9 +85,9 @@ class Environment:
         """Make $ENV_DIR hold exactly what `setup` left, whatever has run in the box since it was laid."""
         if box.places.env_dir:
             box.clear(box.places.env_dir)
-            box.put(box.places.env_dir, self._moved_to(box, self.env_dir))
+            box.put(box.places.env_dir, self.moved_to(box, self.env_dir))
 
-    def _moved_to(self, box: Box, tree: Tree) -> Tree:
+    def moved_to(self, box: Box, tree: Tree) -> Tree:
         """Correct the paths that `setup` wrote into files, where each box has folders of its own.
 
         All those folders have names of one length, so compiled files stay valid.

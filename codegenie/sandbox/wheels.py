@@ -13,9 +13,10 @@ from pathlib import Path
 
 from codegenie.core.errors import CodegenieError
 from codegenie.core.log import warn
-from codegenie.core.pins import WHEEL_PIN, pins_for, pins_for_this_machine
+from codegenie.core.pins import PACKAGE_PIN, WHEEL_PIN, pins_for, pins_for_this_machine
 from codegenie.core.tree import Entry
 from codegenie.sandbox.assets import user_cache
+from codegenie.sandbox.packages import DownloadFailed, fetch_packages
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,9 @@ class Wheels:
         else:
             pins = pins_for(pins, target.python, target.machine)
         with self._lock:
+            others = [pin for pin in pins if PACKAGE_PIN.fullmatch(pin) and (pin, target) not in self._found]
+            for pin, file in fetch_packages(others).items():
+                self._found[pin, target] = file
             folder = _cache_folder(target)
             missing = [pin for pin in dict.fromkeys(pins) if not self._find(pin, target, folder)]
             if missing:
@@ -79,7 +83,7 @@ class Wheels:
                     _download(batch, target, folder)
             for pin in missing:
                 if not self._find(pin, target, folder):
-                    raise CodegenieError(
+                    raise DownloadFailed(
                         f"No wheel matches {pin[:80]}.", "Check the pin's version and hashes."
                     )
             return dict(self._found[pin, target] for pin in pins)
@@ -136,7 +140,7 @@ def _download(batch: dict[str, _Pin], target: Target | None, folder: Path) -> No
             wanted_for = f"Python {target.python} on Linux {target.machine}"
         pip = subprocess.run(command, cwd=scratch, capture_output=True, text=True, errors="replace")
         if pip.returncode:
-            raise CodegenieError(
+            raise DownloadFailed(
                 f"pip could not download the pinned wheels:\n{pip.stderr.strip()[-1500:]}",
                 "Check that pip reaches your package index, and that each pin lists the hash of a wheel"
                 f" for {wanted_for}.",

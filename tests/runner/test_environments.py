@@ -81,6 +81,24 @@ def test_a_repository_costs_no_diff_and_a_case_without_the_keys_has_none(bench, 
     assert_all_pass(run(*script(f"{FIX}; if test -e .git; then git commit -am fix; fi")))
 
 
+@BOTH_ISOLATIONS
+def test_setup_starts_from_what_install_left(bench, run, isolation):
+    install = 'test ! -e app.txt; cd "$ENV_DIR"; echo "$ENV_DIR" > kept; echo 1 > edited; touch removed'
+    setup = 'cd "$ENV_DIR"; echo 2 >> edited; rm removed'
+    check = 'cd "$ENV_DIR"; test "$(cat kept)" = "$ENV_DIR"; test "$(wc -l < edited)" = 2; test ! -e removed'
+    bench.case("both", install=install, setup=setup, checks=passing(check))
+    bench.case("alone", install=install, checks=passing('test -e "$ENV_DIR/removed"'))
+    assert_all_pass(run("--isolation", isolation, *script(FIX)))
+
+
+def test_install_runs_once_whatever_the_input(bench, run, tmp_path):
+    bench.write({"bench.toml": f"install = 'printf x >> {tmp_path}/count'\nsetup = 'true'"})
+    for name in ("a", "b", "c"):
+        bench.case(name, {f"input/{name}": ""})
+    assert_all_pass(run("--sut", "oracle", "--concurrency", 3))
+    assert (tmp_path / "count").read_text() == "x"
+
+
 def test_setup_runs_once_for_its_inputs(bench, run, cli, tmp_path):
     def times_run():
         return len((tmp_path / "count").read_text())
