@@ -6,6 +6,7 @@ or raises the first of those faults.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
 from pathlib import Path
@@ -55,7 +56,7 @@ class Bench:
     cases: tuple[Case, ...]
 
     def select(self, globs: Sequence[str]) -> tuple[Case, ...]:
-        """Return the cases whose ids match any glob, or all cases. Globs may be separated by commas."""
+        """Return the cases that match any glob or period, or all cases. Commas may separate those."""
         parts = ",".join(globs).split(",")
         patterns = [part.strip() for part in parts if part.strip()]
         if not patterns:
@@ -66,7 +67,7 @@ class Bench:
             if pattern in ids:  # An id holds no wildcard, and a long list of ids must not be quadratic.
                 chosen.add(pattern)
                 continue
-            matches = [case_id for case_id in ids if fnmatchcase(case_id, pattern)]
+            matches = [case.id for case in self.cases if _matches(case, pattern)]
             if not matches:
                 listing = ", ".join(list(ids)[:_MAX_IDS_LISTED])
                 raise CodegenieError(
@@ -74,6 +75,22 @@ class Bench:
                 )
             chosen.update(matches)
         return tuple(case for case in self.cases if case.id in chosen)
+
+
+def _matches(case: Case, pattern: str) -> bool:
+    """A pattern is a glob for ids, or else `since:DATE` or `before:DATE`, since no id has a colon."""
+    word, colon, text = pattern.partition(":")
+    if not colon or word not in ("since", "before"):
+        return fnmatchcase(case.id, pattern)
+    try:
+        day = date.fromisoformat(text)
+    except ValueError:
+        raise CodegenieError(f"{pattern!r} names no date.", f"Write {word}:YYYY-MM-DD.") from None
+    if case.spec.committed_at is None:
+        return False
+    if word == "since":
+        return case.spec.committed_at >= day
+    return case.spec.committed_at < day
 
 
 @dataclass(frozen=True)

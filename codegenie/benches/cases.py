@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from codegenie.benches import parts
+from codegenie.benches import packs, parts
 from codegenie.benches.requirements import with_requirements
 from codegenie.benches.validation import validate
 from codegenie.core.case import BenchCase
@@ -79,19 +79,27 @@ def is_case_folder(path: Path) -> bool:
     return path.is_dir() and not path.name.startswith((".", "__pycache__"))
 
 
-def load_case(folder: Path) -> Case:
-    """Read one case's folder. Its id and its digest are checked with the rest of the bench."""
+def load_case(folder: Path, packs_in: Path | None = None) -> Case:
+    """Read one case's folder. Its id and its digest are checked with the rest of the bench.
+
+    The folder of a packed case is laid over what the packs beside it, or in `packs_in`, hold of it.
+    """
     if folder.is_symlink():
         raise BenchCaseLoadError(f"{folder} is a symlink.", "Replace it with the folder itself.")
     fields = read_toml(folder / "case.toml", BenchCaseLoadError)
     spec = case_spec(folder, fields, folder / "case.toml", BenchCaseLoadError)
+    packed_files: Tree = {}
+    if spec.packed:
+        packed = packs.read_packed(packs_in or folder.parent, spec.packed, folder / "case.toml")
+        packed_files = packed.files
+        spec = case_spec(folder, {**packed.keys, **fields}, folder / "case.toml", BenchCaseLoadError)
     spec = with_requirements(spec, folder / "case.toml", BenchCaseLoadError)
     files = scan(folder, BenchCaseLoadError)
     if spec.requirements and posixpath.normpath(spec.requirements) not in files:
         raise BenchCaseLoadError(
             f"{folder / spec.requirements} would not be signed with the case.", "Put it beside case.toml."
         )
-    case = Case.of(spec, folder, case_digest(folder, files, fields), files)
+    case = Case.of(spec, folder, case_digest(folder, files, fields), overlay(packed_files, files))
     parts.require_valid(case.hidden_parts, folder)
     return case
 

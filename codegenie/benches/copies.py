@@ -40,7 +40,7 @@ def _marks(case: Case) -> Iterator[str]:
     spec = case.spec
     start = [tree_digest(case.input), sorted(spec.wheels)]
     start.append(value_digest(spec.model_dump(include=set(EnvironmentKeys.model_fields))))
-    if spec.setup or spec.input_from_image:
+    if spec.has_env_dir or spec.input_from_image:
         start.append(case.image.name)
     yield value_digest([start, spec.instruction.casefold().split()])
     if spec.checks or case.expected:

@@ -12,6 +12,7 @@ from typing import Any, Literal
 import yaml
 
 from codegenie.benches.config import BenchConfig
+from codegenie.benches.packs import PACKED_KEYS, Packed
 from codegenie.benches.toml_text import as_toml
 from codegenie.core.case import Check, CurationClass, Difficulty, Disposition, Limits
 from codegenie.core.errors import BenchCaseLoadError
@@ -24,6 +25,7 @@ _CASE_COMMENTS = {
     "difficulty": "easy | medium | hard",
     "source": "curated | outcome-ledger-derived | regression-converted",
     "curation_class": "rag-corpus-derived (SUT authors may study it) | held-out",
+    "packed": "Its files, wheels and checks. `codegenie case unpack` writes them out.",
     "checks": "A check runs on the SUT's workspace, with expected/hidden/ laid over it.",
 }
 _BENCH_HEADER = b"# What all cases share, such as default_sut, image, wheels, [limits] and [[checks]].\n"
@@ -80,11 +82,13 @@ class CaseDraft:
     curation_class: CurationClass = "held-out"
     added_at: date = field(default_factory=date.today)
     commit_sha: str | None = None
+    committed_at: date | None = None
     image: str | None = None
     group: str | None = None
     workdir: str | None = None
     input_from_image: bool | None = None  # None leaves the key to the bench, and False overrides the bench
     git: bool | None = None
+    install: str | Sequence[str] | None = None
     setup: str | Sequence[str] | None = None
     keep: Sequence[str] = ()
     env: Mapping[str, str] = field(default_factory=dict)
@@ -93,6 +97,7 @@ class CaseDraft:
     limits: Limits = field(default_factory=Limits)
     metadata: Mapping[str, Any] = field(default_factory=dict)
     checks: Sequence[Check] = ()
+    is_packed: bool = False  # whether its files and its longest keys go to the bench's packs
 
     def fields(self, task_class: str) -> dict[str, Any]:
         """Return the keys and values of this case's case.toml, but for its digest."""
@@ -109,11 +114,13 @@ class CaseDraft:
         }
         optional = {
             "commit_sha": self.commit_sha,
+            "committed_at": self.committed_at,
             "image": self.image,
             "group": self.group,
             "workdir": self.workdir,
             "input_from_image": self.input_from_image,
             "git": self.git,
+            "install": self.install,
             "setup": self.setup,
             "keep": self.keep,
             "env": self.env,
@@ -126,10 +133,19 @@ class CaseDraft:
         given = {key: value for key, value in optional.items() if value or value is False}
         return required | given
 
+    def packed(self, task_class: str) -> Packed:
+        """Return what the packs hold of this case, if it is packed."""
+        fields = self.fields(task_class)
+        return Packed(self.files, {key: fields[key] for key in PACKED_KEYS if key in fields})
+
     def case_toml(self, task_class: str, digest: str = "blake3:" + "0" * 64) -> bytes:
         """Return this case's case.toml. Until its digest is known, zeros take the same room."""
+        fields = self.fields(task_class)
+        if self.is_packed:
+            fields = {key: value for key, value in fields.items() if key not in PACKED_KEYS}
+            fields["packed"] = self.packed(task_class).manifest().digest
         try:
-            return _CASE_HEADER + as_toml(self.fields(task_class) | {"case_digest": digest}, _CASE_COMMENTS)
+            return _CASE_HEADER + as_toml(fields | {"case_digest": digest}, _CASE_COMMENTS)
         except (ValueError, RecursionError) as cause:
             raise BenchCaseLoadError(
                 f"The case.toml of {self.case_id} cannot be written: {cause}.",

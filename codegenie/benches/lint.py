@@ -14,6 +14,7 @@ from codegenie.benches.bench import BenchReading, Fault, read_bench, try_reading
 from codegenie.benches.cases import Case, id_faults
 from codegenie.benches.catalog import BUNDLED, find_bench
 from codegenie.benches.copies import originals_of
+from codegenie.benches.fairness.screen import doubts_about
 from codegenie.benches.suts import bundled_suts, folder_of_sut, known_suts, load_sut
 from codegenie.benches.validation import did_you_mean
 from codegenie.core.environment import SOLVE_SCRIPT
@@ -93,6 +94,7 @@ def lint_bench(folder: Path, today: date) -> list[LintFinding]:
     findings += unvalidated(cases, today)
     findings += unknown_default_sut(reading)
     findings += unused_fixes(cases)
+    findings += doubtful_instructions(cases)
     if written:
         findings += wrong_digests(folder, cases)
     if not isinstance(reading.task_class, Fault):
@@ -281,6 +283,17 @@ def unused_fixes(cases: Sequence[Case]) -> Iterator[LintFinding]:
                 "Remove one of them, or let the script copy from $SUT_DIR/solution.",
                 "warning",
             )
+
+
+def doubtful_instructions(cases: Sequence[Case]) -> Iterator[LintFinding]:
+    """The instruction of a case from a commit says enough, and not too much."""
+    remedy = (
+        "Read it in `codegenie case review`. Mend it, or write reviewed = true under [metadata]. Then sign."
+    )
+    for case in cases:
+        for doubt in doubts_about(case):
+            problem = f"The instruction of {case.id} is doubtful: {doubt.detail}."
+            yield LintFinding("fairness", case.folder / "case.toml", problem, remedy, "warning")
 
 
 def unknown_default_sut(reading: BenchReading) -> Iterator[LintFinding]:

@@ -116,7 +116,7 @@ def _answer(patcher: Patcher, case: Case, prediction: Prediction | None) -> Prep
     patch = prediction.model_patch or ""
     if not patch.strip():
         return Prepared()  # No change is an answer, and the right one to a negative case.
-    if case.spec.setup or case.spec.input_from_image:
+    if case.spec.has_env_dir or case.spec.input_from_image:
         return Prepared(patch=patch)
     return _applied(patcher, patch, case.input)
 

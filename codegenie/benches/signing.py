@@ -109,6 +109,12 @@ def sign(bench: Path) -> Signed:
     return Signed(cases, written)
 
 
+def sign_case(bench: Path, case: Case) -> None:
+    """Write the digest of one case. Edits to the others stay unsigned."""
+    _write_digest(case)
+    write_index(bench, read_index(bench) | {case.id: case.digest})
+
+
 def _index_is_current(bench: Path, digests: Mapping[str, str]) -> bool:
     try:
         index = read_index(bench)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from codegenie.benches import signing
+from codegenie.benches import packs, signing
 from codegenie.benches.bench import BenchReading, Fault, read_bench, require
 from codegenie.benches.cases import MAX_CASES, is_case_folder, load_case
 from codegenie.benches.drafts import BenchDraft, CaseDraft
@@ -48,19 +48,23 @@ class FreeNames:
         return path
 
 
-def write_bench(root: Path, bench: BenchDraft, cases: Iterable[CaseDraft]) -> Path:
-    """Write a new bench under `root`, and return its folder. Cases are taken from `cases` one at a time."""
+def write_bench(root: Path, bench: BenchDraft, cases: Iterable[CaseDraft] | None) -> Path:
+    """Write a new bench under `root`, and return its folder.
+
+    Cases are taken from `cases` one at a time. With None, they are to be added later.
+    """
     folder = FreeNames(root, "bench").take(bench.name)
     with _staging(root, folder) as staged:
-        _write_files(staged, bench.generated_files())
-        _write_files(staged, bench.files)
+        write_files(staged, bench.generated_files())
+        write_files(staged, bench.files)
         reading = read_bench(staged)
         require(reading.task_class)
         require(reading.config)
         require(reading.rubric)
         require(reading.image)
-        digests = _stage_cases(staged, reading, cases)
-        if not digests:
+        (staged / "cases").mkdir()
+        digests = _stage_cases(staged, reading, cases or ())
+        if not digests and cases is not None:
             raise CodegenieError(f"The bench {bench.name} would have no case.", "Give it at least one.")
         signing.write_index(staged, digests)
         staged.rename(folder)
@@ -71,7 +75,7 @@ def write_sut(folder: Path, files: Tree) -> None:
     """Write a new SUT's folder."""
     FreeNames(folder.parent, "SUT").take(folder.name)
     with _staging(folder.parent, folder) as staged:
-        _write_files(staged, files)
+        write_files(staged, files)
         load_sut(staged, folder.name)
         staged.rename(folder)
 
@@ -98,10 +102,14 @@ def _stage_cases(staged: Path, reading: BenchReading, cases: Iterable[CaseDraft]
                 f"{reading.folder} would hold more than {MAX_CASES:,} cases.", "Put some in another bench."
             )
         folder = staged / "cases" / draft.case_id
-        (folder / "input").mkdir(parents=True)
+        folder.mkdir(parents=True)
         (folder / "case.toml").write_bytes(draft.case_toml(staged.name))
-        _write_files(folder, draft.files)
-        case = load_case(folder)
+        if draft.is_packed:  # A pack that no case needs does no harm, so it is not staged.
+            packs.add_packed(reading.folder / "cases", draft.packed(staged.name))
+        else:
+            (folder / "input").mkdir()
+            write_files(folder, draft.files)
+        case = load_case(folder, packs_in=reading.folder / "cases")
         # A bench whose own files are still being mended can take new cases all the same.
         if not isinstance(reading.image, Fault):
             reading.complete(case)
@@ -145,7 +153,8 @@ def _staging(parent: Path, bench: Path) -> Iterator[Path]:
                 folder.rmdir()
 
 
-def _write_files(folder: Path, files: Tree) -> None:
+def write_files(folder: Path, files: Tree) -> None:
+    """Write plain files below a folder. None of them may exist yet."""
     for path, entry in files.items():
         escapes = not {"", ".", ".."}.isdisjoint(path.split("/"))
         if escapes or "\0" in path or entry.kind != "file":

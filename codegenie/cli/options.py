@@ -38,7 +38,11 @@ TiersFile = Annotated[
     Path | None, Option(metavar="FILE", help="The trust tiers. [default: ./trust-tiers.yaml, if there]")
 ]
 CaseGlobs = Annotated[
-    list[str] | None, Option(metavar="GLOB", help="Only cases whose ids match. Repeat it, or use commas.")
+    list[str] | None,
+    Option(
+        metavar="GLOB",
+        help="Only cases whose ids match, or of commits since:DATE or before:DATE. Repeat it, or use commas.",
+    ),
 ]
 IsolationClass = Annotated[
     Literal["container", "subprocess"],

@@ -1,0 +1,1 @@
+"""Whether a case from a commit asks its SUT a fair question. This reads code, and runs none."""
