@@ -3,10 +3,12 @@
 What is concluded here from the command's text is written to case.toml, and is tried before the case is kept.
 """
 
+import posixpath
 import re
 import shlex
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from codegenie.core.case import Runner
 from codegenie.core.tree import Tree, folders
@@ -29,6 +31,8 @@ _KEEP_GOING = "--continue-on-collection-errors --maxfail=0"
 # After a comment, a bare `--` or the end of a subshell, an added word would be no option of the runner.
 _TAKES_NO_MORE_OPTIONS = re.compile(r"\s(#|--\s)|\)$")
 _SEPARATOR = re.compile(r"[;&|\n]")
+_WORD = re.compile(r"""(?:'[^']*'|"[^"]*"|\S)+""")
+_TAKES_A_PATH = ("-c", "-m", "-k", "-p", "--cov", "--ignore", "--deselect", "--rootdir", "--confcutdir")
 _LITERAL_ASSIGNMENT = re.compile(r"""([A-Za-z_]\w*)=([\w./:,+=-]*|'[^']*'|"[^"$`\\]*")\s+""")
 
 
@@ -53,6 +57,26 @@ class Suite:
             env[assignment[1]] = "".join(shlex.split(assignment[2]))
             command = command[assignment.end() :]
         return cls(command, runner or _runner_of(command), env)
+
+    @property
+    def takes_pytest_options(self) -> bool:
+        """Whether words that are added to the command go to pytest."""
+        return self.runner == "pytest" and _ends_in(_PYTEST, self.command)
+
+    def narrowed(self, tests: Sequence[str], paths: Collection[str]) -> "Suite | None":
+        """Return a suite of only these files or ids, in place of any of the project's `paths` that it names.
+
+        None means that the command cannot be told which tests to run.
+        """
+        if not tests or not self.takes_pytest_options or _SEPARATOR.search(self.command):
+            return None
+        words = _WORD.findall(self.command)
+        kept = words[:1]
+        for previous, word in pairwise(words):
+            names_tests = posixpath.normpath(word.strip("'\"").partition("::")[0]) in {*paths, "."}
+            if not names_tests or previous in _TAKES_A_PATH:
+                kept.append(word)
+        return replace(self, command=" ".join([*kept, shlex.join(tests)]))
 
     def check_command(self, removed_tests: Sequence[str] = ()) -> str:
         """Return the command that runs and reports every test, but for those that the commit removes."""
@@ -91,7 +115,7 @@ class Suite:
 
     def _reporting_command(self) -> str:
         command = self.command
-        if self.runner == "pytest" and _ends_in(_PYTEST, command):
+        if self.takes_pytest_options:
             if not _PYTEST_REPORT.search(command):
                 command += f" {_WRITE_REPORT}"
             if _KEEP_GOING not in command:

@@ -5,13 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from codegenie.authoring.split import Split
-from codegenie.core.errors import CodegenieError
+from codegenie.authoring.unfit import Unfit
+from codegenie.benches.fairness.edits import is_prose, text_of
 from codegenie.core.tree import Entry
 
 _SHORTEST_QUOTE = 12  # in characters. A shorter line of code could be ordinary words.
 _LONGEST_QUOTE = 100  # Of a longer line of code, this much of its start counts as a quote.
-_MAX_SOURCE_BYTES = 2**20
-_PROSE_PATH = re.compile(r"(?i)\.(md|rst|txt|adoc)$|(^|/)(change|news|history|release)[^/.]*(/|$)")
 _TRAILER = re.compile(r"(?i)([\w-]+-by|change-id|cc|git-svn-id):|\(cherry picked from ")
 _START_OF_DIFF = re.compile(r"^[ \t>]*(diff --git |--- \S.*\n[ \t>]*\+\+\+ |@@ -\d|```diff)", re.MULTILINE)
 
@@ -44,9 +43,8 @@ def instruction_from(message: str, split: Split) -> str:
             kept.append(line.rstrip())
     instruction = re.sub(r"\n{3,}", "\n\n", "\n".join(kept)).strip()
     if not instruction:
-        raise CodegenieError(
-            "The commit's message is empty, or only quotes the fix.", "Describe the task with --instruction."
-        )
+        problem = "The commit's message is empty, or only quotes the fix."
+        raise Unfit("no-instruction", problem, "Describe the task with --instruction.")
     return instruction
 
 
@@ -61,15 +59,11 @@ def slug_from(message: str) -> str:
 def _added_code_lines(split: Split) -> set[str]:
     added: set[str] = set()
     for path, entry in split.solution.items():
-        # A changelog repeats the message, and gives nothing away. requirements.txt only looks like prose.
-        if _PROSE_PATH.search(path) and "requirements" not in path:
+        if is_prose(path):  # A changelog repeats the message, and gives nothing away.
             continue
         added |= _stripped_lines(entry) - _stripped_lines(split.input.get(path))
     return added
 
 
 def _stripped_lines(entry: Entry | None) -> set[str]:
-    if entry is None or entry.size > _MAX_SOURCE_BYTES:
-        return set()
-    text = entry.read().decode(errors="replace")
-    return {line.strip() for line in text.splitlines()}
+    return {line.strip() for line in text_of(entry).splitlines()}

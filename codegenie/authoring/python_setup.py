@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from codegenie.benches import parts
@@ -43,10 +44,38 @@ printf '%s\\n' {folders} > "$site/workspace.pth"
 """
 
 
+@dataclass(frozen=True)
+class Installer:
+    """Shell text that installs from the wheelhouse into $ENV_DIR, once `preparation` has run."""
+
+    preparation: str
+    install: str  # a command, to which what it installs is added
+
+    @classmethod
+    def for_image(cls, test_command: str, *, own_image: bool) -> "Installer":
+        """The default image has uv, which is quicker. Any other is taken to have pip."""
+        options = '--quiet --no-deps --no-index --find-links "$WHEELHOUSE"'
+        if not own_image:
+            return cls(
+                "", f'uv pip install {options} --no-config --no-cache --python python3 --prefix "$ENV_DIR"'
+            )
+        python = _python_of(test_command)
+        pip = f"PIP_BREAK_SYSTEM_PACKAGES=1 {python} -m pip install {options} --no-warn-script-location"
+        return cls(_FOR_ANY_IMAGE.format(python=python), pip)
+
+
+def importing_from_workspace(workspace: Tree, test_command: str) -> str:
+    """Return the steps after which Python finds the project's modules from any folder."""
+    folders = [f'"$PWD"/{shlex.quote(folder)}' for folder in _source_folders(workspace)]
+    return _IMPORT_FROM_WORKSPACE.format(
+        python=_python_of(test_command), folders=" ".join([*folders, '"$PWD"'])
+    )
+
+
 def python_setup(
     workspace: Tree, test_command: str, wheels: Sequence[str], version: str, *, own_image: bool = False
 ) -> str:
-    """Return the setup command. The project itself is installed if `wheels` has what it is built with."""
+    """Return the setup for an author's own pins. The project is installed too, if they can build it."""
     steps = ["set -e\n"]
     if own_image:
         steps.append(_FOR_ANY_IMAGE)
@@ -54,11 +83,8 @@ def python_setup(
         steps.append(_INSTALL_WHEELS)
     if _can_be_built(workspace, wheels):
         steps.append(_INSTALL_PROJECT)
-    steps.append(_IMPORT_FROM_WORKSPACE)
-    folders = [f'"$PWD"/{shlex.quote(folder)}' for folder in _source_folders(workspace)]
-    return "".join(steps).format(
-        python=_python_of(test_command), version=version, folders=" ".join([*folders, '"$PWD"'])
-    )
+    installing = "".join(steps).format(python=_python_of(test_command), version=version)
+    return installing + importing_from_workspace(workspace, test_command)
 
 
 def _python_of(test_command: str) -> str:

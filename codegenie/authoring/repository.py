@@ -5,6 +5,8 @@ Nothing is checked out, so no hook, filter or attribute of the repository applie
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -43,9 +45,24 @@ class _Row(NamedTuple):
 
 def read_commit(repo: Path, name: str, pack: IO[bytes]) -> Commit:
     """Read the commit that `name` means. Its files' contents are kept in `pack`, an empty, named file."""
-    sha = _resolve(repo, name)
-    try:
+    sha = resolve(repo, name)
+    with needing_objects_of(repo, sha):
         return _read_objects(repo, sha, pack)
+
+
+def read_tree(repo: Path, name: str, pack: IO[bytes]) -> dict[str, Entry]:
+    """Read the files of one commit, as `read_commit` does. It need not have a parent."""
+    sha = resolve(repo, name)
+    with needing_objects_of(repo, sha):
+        rows = _list_tree(repo, sha)
+        return _tree(rows, _blobs(repo, rows, pack))
+
+
+@contextmanager
+def needing_objects_of(repo: Path, sha: str) -> Iterator[None]:
+    """Explain a failure of git as an object that the clone lacks."""
+    try:
+        yield
     except GitFailed as cause:
         raise CodegenieError(
             f"{repo} lacks part of {sha[:12]} or of its parent: {cause}.",
@@ -81,9 +98,7 @@ def _read_objects(repo: Path, sha: str, pack: IO[bytes]) -> Commit:
     rows_before = _list_tree(repo, parents[0])
     rows_after = _list_tree(repo, sha)
     all_rows = rows_before + rows_after
-    blobs = {}
-    for blob in read_blobs(repo, [row.id for row in all_rows if row.kind == "blob"], pack):
-        blobs[blob.id] = replace(Entry.of(blob.content), source=str(pack.name), offset=blob.offset)
+    blobs = _blobs(repo, all_rows, pack)
     submodules = sorted({row.path for row in all_rows if row.kind == "commit"})
     return Commit(
         sha=sha,
@@ -95,11 +110,19 @@ def _read_objects(repo: Path, sha: str, pack: IO[bytes]) -> Commit:
     )
 
 
+def _blobs(repo: Path, rows: list[_Row], pack: IO[bytes]) -> dict[str, Entry]:
+    blobs = {}
+    for blob in read_blobs(repo, [row.id for row in rows if row.kind == "blob"], pack):
+        blobs[blob.id] = replace(Entry.of(blob.content), source=str(pack.name), offset=blob.offset)
+    return blobs
+
+
 def _tree(rows: list[_Row], blobs: dict[str, Entry]) -> dict[str, Entry]:
     return {row.path: entry_for(blobs[row.id], row.mode) for row in rows if row.kind == "blob"}
 
 
-def _resolve(repo: Path, name: str) -> str:
+def resolve(repo: Path, name: str) -> str:
+    """Return the hash of the commit that `name` means."""
     try:
         git(repo, "rev-parse", "--git-dir")
     except GitFailed as cause:

@@ -8,6 +8,7 @@ from codegenie.authoring.links import LinkFreeTree
 from codegenie.authoring.parts import parts_of, rust_test_files
 from codegenie.authoring.pytest_ini import pytest_ini
 from codegenie.authoring.repository import Commit
+from codegenie.authoring.unfit import Unfit
 from codegenie.benches.parts import is_rust
 from codegenie.core.errors import CodegenieError
 from codegenie.core.tree import NEVER_SENT, Entry, Tree, folders, overlay, printable
@@ -144,7 +145,8 @@ def _no_fix_error(commit: Commit, tests: Sequence[Change], notes: Sequence[str])
     what = "no file that a case can hold"
     if tests:
         what = f"only tests ({listed([change.path for change in tests])})"
-    return CodegenieError(
+    return Unfit(
+        "no-difference",
         "\n".join([f"{commit.sha[:12]} changes {what}, so there is no fix to ask for.", *notes]),
         "Name a commit that changes code. If this one does, say which files are tests with --test-path.",
     )

@@ -1,16 +1,19 @@
 """Finding the tests that tell a commit from its parent, by running a draft case's checks on both."""
 
+import math
+import re
+import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from codegenie.authoring.command import PYTHON_RUNNERS
 from codegenie.authoring.source_tests import SourceTests
 from codegenie.authoring.split import listed
+from codegenie.authoring.unfit import Reason, Unfit
 from codegenie.benches.cases import Case
 from codegenie.benches.suts import reference_fix
 from codegenie.core.case import TestsCheck
-from codegenie.core.errors import CodegenieError
 from codegenie.core.tree import Tree
 from codegenie.grading import workspace
 from codegenie.grading.checks import run_checks
@@ -22,6 +25,13 @@ from codegenie.sandbox.environment import SetupFailed
 CHECK = "commit-tests"
 _MAX_CONFIRMATIONS = 3
 _OUTPUT_LINES_SHOWN = 20
+# A measured timeout leaves room for a slower machine, and for an answer that is slower than the reference.
+_TIMEOUT_FACTOR = 10
+_SHORTEST_TIMEOUT_S = 60
+_TELLING_LINE = re.compile(
+    r"No module named '\w+|fixture '\w+' not found|unrecognized arguments: \S+|[\w-]+: (command )?not found"
+    r"|command '\S+' failed: No such file"
+)
 _STEADY_REMEDY = (
     "Narrow --test-cmd to steady tests, and let nothing but a test make it fail (no coverage bar)."
 )
@@ -84,84 +94,134 @@ def _kind_of(test: str, before: Sequence[TestOutcomes], after: Sequence[TestOutc
 
 
 @dataclass(frozen=True)
+class Asked:
+    """What a case's check asks for. With `only_touched`, it runs only the commit's own files of tests."""
+
+    timeout_s: float
+    only_touched: bool = False
+    tests: SortedTests = field(default_factory=SortedTests)
+
+
+@dataclass(frozen=True)
 class Trial:
     """Runs a draft case's checks on a commit and on its parent, exactly as a run will."""
 
     runner: Runner
-    case_asking_for: Callable[[SortedTests], Case]
+    case_asking_for: Callable[[Asked], Case]
     on_step: Callable[[str], None]
 
-    def measure(self, repeats: int) -> SortedTests:
-        """Sort the tests, and prove that the reference fix passes the check that follows from them."""
-        self.on_step("Setting up the environment")
-        case = self._ready_case(SortedTests())
-        before: list[TestOutcomes] = []
+    def screen(self, timeout_s: float) -> TestOutcomes:
+        """Raise unless the touched tests tell the two sides apart. Return their outcomes on the parent."""
+        self.on_step("Running the tests that it touches")
+        asked = Asked(timeout_s, only_touched=True)
+        after, seconds = self._test_commit(self.ready(asked))
+        before = self._test_parent(self.ready(replace(asked, timeout_s=_timeout_for(seconds))))
+        _require_difference(sort_tests([before], [after.tests]), after)
+        return before
+
+    def measure(
+        self, asked: Asked, repeats: int, *, sets_timeout: bool = False, earlier: Sequence[TestOutcomes] = ()
+    ) -> Asked:
+        """Sort the tests, and prove that the reference fix passes the check that follows from them.
+
+        With `sets_timeout`, the timeout of `asked` holds for the first run alone.
+        `earlier` are the outcomes of other runs on the parent.
+        """
+        before = list(earlier)
         after: list[TestOutcomes] = []
         in_source: set[str] = set()
         for repeat in range(1, repeats + 1):
             self.on_step(f"Testing the commit ({repeat} of {repeats})")
-            after.append(self._test_commit(case).tests)
+            result, seconds = self._test_commit(self.ready(asked))
+            after.append(result.tests)
+            if sets_timeout and repeat == 1:
+                asked = replace(asked, timeout_s=_timeout_for(seconds))
             self.on_step(f"Testing its parent ({repeat} of {repeats})")
-            before.append(self._test_parent(case).tests)
+            before.append(self._test_parent(self.ready(asked)))
             if repeat == 1:
                 self.on_step("Looking for tests that live in source files")
-                in_source = self._source_tests(case, after[0])
+                in_source = self._source_tests(self.ready(asked), after[0])
             # More runs can only take tests out of fail_to_pass, so it is no use to go on without any.
-            _require_difference(sort_tests(before, after, in_source))
+            _require_difference(sort_tests(before, after, in_source), result)
         for _ in range(_MAX_CONFIRMATIONS):
-            tests = sort_tests(before, after, in_source)
-            _require_difference(tests)
+            asked = replace(asked, tests=sort_tests(before, after, in_source))
+            _require_difference(asked.tests, result)
             self.on_step("Grading the reference fix")
-            result = self._test_commit(self._ready_case(tests))
+            result, _ = self._test_commit(self.ready(asked))
             if result.passed:
-                return tests
+                return asked
             after.append(result.tests)
-            if sort_tests(before, after, in_source) == tests:  # No further flaky test explains the failure.
-                break
+            if sort_tests(before, after, in_source) == asked.tests:
+                break  # No further flaky test explains the failure.
         problem = "The commit does not pass a check made of its own passing tests"
-        raise _check_error(problem, result, _STEADY_REMEDY)
+        raise _check_error("unsteady", problem, result, _STEADY_REMEDY)
 
-    def _ready_case(self, tests: SortedTests) -> Case:
-        case = self.case_asking_for(tests)
+    def ready(self, asked: Asked) -> Case:
+        """Return the case in its environment, which is made the first time."""
+        case = self.case_asking_for(asked)
         self.runner.sandbox.prepare(case.image)
         try:
             return self.runner.environments.set_up(case, Caps().for_rubric(case.spec.limits))
-        except SetupFailed as failure:  # Its output has been shown in a warning.
-            raise CodegenieError(
-                "The case's environment could not be made.",
-                "Give it what it lacks with --wheels or --image, or give a command of your own with --setup.",
-            ) from failure
+        except SetupFailed as failure:
+            raise setup_error(failure) from failure
+
+    def run_checks(self, case: Case, final: Tree) -> Mapping[str, CheckResult]:
+        """Run a ready case's checks on a workspace."""
+        limits = Caps().applied_to(case.spec.limits)
+        return run_checks(self.runner.sandbox, case, limits, final, workspace.changes(case.input, final))
 
     def _source_tests(self, case: Case, tests: Collection[str]) -> set[str]:
         (check,) = [each for each in case.spec.checks if each.name == CHECK]
         assert isinstance(check, TestsCheck)
-        finder = SourceTests(case, _fixed(case), check.protect)
-        found = finder.by_experiment(tests, lambda other, final: self._run_checks(other, final)[CHECK].tests)
+        finder = SourceTests(case, fixed(case), check.protect)
+        found = finder.by_experiment(tests, lambda other, final: self.run_checks(other, final)[CHECK].tests)
         return found | finder.by_name(tests, python=check.runner in PYTHON_RUNNERS)
 
-    def _test_parent(self, case: Case) -> CheckResult:
-        return self._run_checks(case, case.input)[CHECK]
+    def _test_parent(self, case: Case) -> TestOutcomes:
+        return self.run_checks(case, case.input)[CHECK].tests
 
-    def _test_commit(self, case: Case) -> CheckResult:
-        results = self._run_checks(case, _fixed(case))
+    def _test_commit(self, case: Case) -> tuple[CheckResult, float]:
+        """Return the result of the reference fix, and the seconds that it took."""
+        started = time.monotonic()
+        results = self.run_checks(case, fixed(case))
+        seconds = time.monotonic() - started
         for name, result in results.items():
             if name != CHECK and not result.passed:
                 remedy = "Every case gets the checks of bench.toml. Use a bench whose checks suit this code."
-                raise _check_error(f"The commit fails the bench's check {name!r}", result, remedy)
-        if "passed" not in results[CHECK].tests.values():
-            raise _check_error("No test passes on the commit itself", results[CHECK], _SETUP_REMEDY)
-        return results[CHECK]
-
-    def _run_checks(self, case: Case, final: Tree) -> Mapping[str, CheckResult]:
-        limits = Caps().applied_to(case.spec.limits)
-        return run_checks(self.runner.sandbox, case, limits, final, workspace.changes(case.input, final))
-
-
-def _fixed(case: Case) -> Tree:
-    return workspace.apply(case.input, reference_fix(case).delta, case.spec.keep)
+                raise _check_error(
+                    "tests-fail", f"The commit fails the bench's check {name!r}", result, remedy
+                )
+        result = results[CHECK]
+        if result.timed_out:
+            raise _check_error("too-slow", "The commit's tests do not end in time", result, _SETUP_REMEDY)
+        if "passed" not in result.tests.values():
+            raise _check_error("tests-fail", "No test passes on the commit itself", result, _SETUP_REMEDY)
+        return result, seconds
 
 
-def _require_difference(tests: SortedTests) -> None:
+def fixed(case: Case) -> Tree:
+    """Return a case's workspace with the reference fix."""
+    fix = workspace.as_written_now(reference_fix(case).delta)
+    return workspace.apply(case.input, fix, case.spec.keep)
+
+
+def setup_error(failure: SetupFailed) -> Unfit:
+    """Make the error for an environment that could not be made."""
+    output = failure.output.decode(errors="replace")
+    return Unfit(
+        "setup",
+        "\n".join([f"The case's environment could not be made. {failure.problem}", *_last_lines(output)]),
+        "Give it what it lacks with --wheels or --image, or give a command of your own with --setup.",
+        _telling_line(output),
+    )
+
+
+def _timeout_for(seconds: float) -> float:
+    minutes = math.ceil(seconds * _TIMEOUT_FACTOR / 60)
+    return max(_SHORTEST_TIMEOUT_S, minutes * 60)
+
+
+def _require_difference(tests: SortedTests, on_the_commit: CheckResult) -> None:
     if tests.fail_to_pass:
         return
     facts = [f"{len(tests.pass_to_pass):,} pass on both"]
@@ -174,16 +234,34 @@ def _require_difference(tests: SortedTests) -> None:
     for words, names in left_out.items():
         if names:
             facts.append(f"{len(names):,} {words} ({listed(names)})")
-    raise CodegenieError(
+    cause = _telling_line(on_the_commit.stdout + on_the_commit.stderr)
+    reason: Reason = "no-difference"
+    if tests.failing and cause:
+        reason = "tests-fail"
+    raise Unfit(
+        reason,
         f"No test tells the commit from its parent: {'; '.join(facts)}.",
         "A case needs a test that fails before the fix and passes after it. Check that --test-cmd runs the"
         " commit's tests, on the workspace's code and not on an installed copy. --test-path says which files"
         " are tests.",
+        cause,
     )
 
 
-def _check_error(problem: str, result: CheckResult, remedy: str) -> CodegenieError:
+def _check_error(reason: Reason, problem: str, result: CheckResult, remedy: str) -> Unfit:
     """Make an error that quotes the end of a check's output."""
-    output = (result.stdout + result.stderr).strip().splitlines()
-    quoted = [f"  | {line[:200]}" for line in output[-_OUTPUT_LINES_SHOWN:]]
-    return CodegenieError("\n".join([f"{problem}: {result.reason}", *quoted]), remedy)
+    output = result.stdout + result.stderr
+    lines = [f"{problem}: {result.reason}", *_last_lines(output)]
+    return Unfit(reason, "\n".join(lines), remedy, _telling_line(output))
+
+
+def _last_lines(output: str) -> list[str]:
+    return [f"  | {line[:200]}" for line in output.strip().splitlines()[-_OUTPUT_LINES_SHOWN:]]
+
+
+def _telling_line(output: str) -> str:
+    """Return the words of an output that say what its environment lacks, if any do."""
+    found = _TELLING_LINE.search(output)
+    if found is None:
+        return ""
+    return found[0].replace("'", "")

@@ -38,10 +38,8 @@ def render_html(
     chain: Chain, record: BenchRunReport, verdict: PromotionVerdict | str, thresholds: Mapping[str, float]
 ) -> str:
     """Return the page. In place of a verdict, `verdict` may be a sentence that says why there is none."""
-    templates = _load_templates()
-    style = (_TEMPLATE_FOLDER / "page.css").read_text(encoding="utf-8")
-    script = (_TEMPLATE_FOLDER / "filter.js").read_text(encoding="utf-8")
-    return templates.get_template("page.html").render(
+    return render_page(
+        "page.html",
         record=record,
         verdict=verdict,
         thresholds=thresholds,
@@ -51,11 +49,17 @@ def render_html(
         concerns=groups.by_concern(record.per_case),
         groups=groups.by_label(record.per_case),
         result_counts=Counter(repeats.result_of(case) for case in record.per_case),
-        details=_render_details(templates, chain, record),
-        style=Markup(style),
-        script=Markup(script),
-        policy=Markup(_security_policy(style, script)),
+        details=_render_details(_load_templates(), chain, record),
     )
+
+
+def render_page(template: str, **values: object) -> str:
+    """Fill a template of a whole page. It also gets the style, the script, and their policy."""
+    style = (_TEMPLATE_FOLDER / "page.css").read_text(encoding="utf-8")
+    script = (_TEMPLATE_FOLDER / "filter.js").read_text(encoding="utf-8")
+    policy = _security_policy(style, script)
+    page = _load_templates().get_template(template)
+    return page.render(**values, style=Markup(style), script=Markup(script), policy=Markup(policy))
 
 
 def _load_templates() -> Environment:

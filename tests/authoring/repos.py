@@ -22,8 +22,10 @@ class Repo:
         folder.mkdir(parents=True)
         self.git("init", "-q", "-b", "main")
 
-    def git(self, *arguments, stdin=None):
+    def git(self, *arguments, stdin=None, day=None):
         env = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+        if day:
+            env["GIT_COMMITTER_DATE"] = f"{day}T12:00:00Z"
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
         command = ["git", *identity, *map(str, arguments)]
         return subprocess.run(
@@ -44,8 +46,8 @@ class Repo:
         self.git("add", "-Af")
         return self
 
-    def commit(self, files, message="Fix doubling"):
-        self.stage(files).git("commit", "-q", "--allow-empty", "-m", message)
+    def commit(self, files, message="Fix doubling", day=None):
+        self.stage(files).git("commit", "-q", "--allow-empty", "-m", message, day=day)
         return self
 
     def fix(self, before=None, after=None, message="Fix doubling"):

@@ -16,18 +16,27 @@ from codegenie.sandbox.engine import connect
 
 SUITE = "bookworm"
 PACKAGES = "busybox-static coreutils dash docker.io mount nodejs"
+COMPILERS = (
+    "cargo-web gcc libc6-dev python3-dev python3-pip python-is-python3"
+    " coreutils dash findutils grep gzip sed tar"
+)
 
 
-def debian_image():
-    """Docker's engine, Node and a static BusyBox from Debian's packages. It has no Python."""
-    with _unless_held("debian", SUITE, PACKAGES) as (api, tag):
+def compilers_image():
+    """Cargo, a C compiler, and Debian's Python with its headers."""
+    return built_image("compilers", f"FROM {debian_image(COMPILERS)}\nRUN ln -s gcc /usr/bin/cc")
+
+
+def debian_image(packages=PACKAGES):
+    """By default Docker's engine, Node and a static BusyBox from Debian's packages, and no Python."""
+    with _unless_held("debian", SUITE, packages) as (api, tag):
         if api:
             if not shutil.which("mmdebstrap"):
                 give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
                 give_up("mmdebstrap is not installed, and this test's image is made with it")
             with tempfile.TemporaryDirectory() as scratch:
                 root = f"{scratch}/root.tar"
-                options = ["--quiet", "--variant=extract", f"--include={PACKAGES}"]
+                options = ["--quiet", "--variant=extract", f"--include={packages}"]
                 subprocess.run(["mmdebstrap", *options, SUITE, root], check=True)
                 api.import_image_from_file(root, *tag.split(":"))
     return tag

@@ -1,14 +1,26 @@
-"""The commands that write benches and cases: `init`, `case new` and `case from-commit`."""
+"""The commands that write benches and cases: `init`, and those under `case`."""
 
 from dataclasses import asdict
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
-from codegenie.cli.options import IsolationClass, Output, TaskClassName, command, finite
-from codegenie.core.errors import BenchNotFound
+from codegenie.cli.mining import Progress, Rewriting, emit_case, show_outcome
+from codegenie.cli.options import (
+    CACHE,
+    BenchSelection,
+    CacheDir,
+    CaseGlobs,
+    IsolationClass,
+    Output,
+    TaskClassName,
+    command,
+    finite,
+)
+from codegenie.core.errors import BenchNotFound, CodegenieError
 from codegenie.report.text import counted, visible
 
 if TYPE_CHECKING:
@@ -16,11 +28,28 @@ if TYPE_CHECKING:
     from codegenie.benches.cases import Case
 
 app = typer.Typer()
-case_app = typer.Typer(help="Add a case to a bench.", no_args_is_help=True, rich_markup_mode=None)
+case_app = typer.Typer(
+    help="Add cases to a bench, and look at them.", no_args_is_help=True, rich_markup_mode=None
+)
 app.add_typer(case_app, name="case")
 
 ROOT = Path("bench")
 OwnRoot = Annotated[Path, Option(metavar="DIR", help="The folder of benches.")]
+Repo = Annotated[Path, Argument(metavar="REPO", help="The folder of a git repository.")]
+TestCommand = Annotated[
+    str | None,
+    Option(
+        metavar="COMMAND",
+        help="Runs the tests, with a known runner or writing JUnit XML to $OUT_DIR. [default: inferred]",
+    ),
+]
+Group = Annotated[str | None, Option(metavar="NAME", help="The group. [default: the repository's name]")]
+Repeats = Annotated[
+    int, Option(min=1, max=100, metavar="K", help="Run each side K times, to find flaky tests.")
+]
+AllowBuild = Annotated[
+    bool, Option("--allow-build", help="Build the bench's Dockerfile, as root and with a network.")
+]
 
 
 @command(app)
@@ -38,7 +67,7 @@ def init(
         emit("bench", {"task_class": name, "folder": bench})
         return
     print(visible(f"Wrote {bench}, with one case and a SUT that solves it. Next:"))
-    for words in ("run", "case new", "case from-commit REPO COMMIT --test-cmd pytest"):
+    for words in ("run", "case new", "case mine REPO"):
         print(visible(f"  {_command_for(bench, words)}"))
 
 
@@ -57,7 +86,7 @@ def new(
     bench = _own_bench(task_class, bench_root)
     case = new_case(bench, case_id)
     if output.jsonl:
-        _emit_case(case)
+        emit_case(case)
         return
     print(visible(f"Wrote {case.folder}. Edit its case.toml, input/ and expected/, then:"))
     print(visible(f"  {_command_for(bench, 'sign')}\n  {_command_for(bench, 'audit')} --cases {case.id}"))
@@ -65,16 +94,11 @@ def new(
 
 @command(case_app)
 def from_commit(
-    repo: Annotated[Path, Argument(metavar="REPO", help="The folder of a git repository.")],
+    repo: Repo,
     commit: Annotated[str, Argument(metavar="COMMIT", help="A commit that fixed something and tests it.")],
-    test_cmd: Annotated[
-        str,
-        Option(
-            metavar="COMMAND",
-            help="Runs the tests, with one of the runners of --runner, or writing JUnit XML to $OUT_DIR.",
-        ),
-    ],
     output: Output,
+    rewriting: Rewriting,
+    test_cmd: TestCommand = None,
     case_id: Annotated[
         str | None, Option(metavar="ID", help="[default: the next number, and words of the subject]")
     ] = None,
@@ -109,27 +133,27 @@ def from_commit(
     workdir: Annotated[
         str | None, Option(metavar="DIR", help="The workspace's folder in the image. [default: the bench's]")
     ] = None,
-    group: Annotated[
-        str | None, Option(metavar="NAME", help="The case's group. [default: the repository's name]")
-    ] = None,
+    group: Group = None,
     timeout: Annotated[
-        float,
-        Option(min=0.001, max=86_400, callback=finite, metavar="S", help="The most seconds for the tests."),
-    ] = 120,
-    repeats: Annotated[
-        int, Option(min=1, max=100, metavar="K", help="Run each side K times, to find flaky tests.")
-    ] = 3,
+        float | None,
+        Option(
+            min=0.001,
+            max=86_400,
+            callback=finite,
+            metavar="S",
+            help="The most seconds for the tests. [default: ten times what they take]",
+        ),
+    ] = None,
+    repeats: Repeats = 3,
     isolation: IsolationClass = "container",
-    allow_build: Annotated[
-        bool, Option("--allow-build", help="Build the bench's Dockerfile, as root and with a network.")
-    ] = False,
+    allow_build: AllowBuild = False,
     task_class: TaskClassName = None,
     bench_root: OwnRoot = ROOT,
 ) -> None:
     """Make a case of a fix. The parent is the input, and the commit's tests are hidden."""
     from rich.console import Console
 
-    from codegenie.authoring.from_commit import Request, case_from_commit
+    from codegenie.mining.from_commit import Request, case_from_commit
     from codegenie.runner import Runner
 
     bench = _own_bench(task_class, bench_root)
@@ -151,14 +175,112 @@ def from_commit(
         workdir=workdir,
     )
     with (
+        rewriting.rewriter() as rewriter,
         Runner(isolation=isolation, allow_build=allow_build) as harness,
         Console(stderr=True).status("Reading the commit") as status,
     ):
-        case, tests = case_from_commit(harness, bench, request, status.update)
+        case, tests = case_from_commit(harness, bench, request, status.update, rewriter)
     if output.jsonl:
-        _emit_case(case, commit_sha=case.spec.commit_sha, instruction=case.spec.instruction, **asdict(tests))
+        emit_case(case, commit_sha=case.spec.commit_sha, instruction=case.spec.instruction, **asdict(tests))
     else:
         print(visible(_summary(bench, case, tests)))
+
+
+@command(case_app)
+def mine(
+    repo: Repo,
+    output: Output,
+    rewriting: Rewriting,
+    limit: Annotated[
+        int, Option(min=1, metavar="N", help="Stop once the repository has given N cases.")
+    ] = 100,
+    since: Annotated[
+        datetime | None, Option(metavar="DATE", formats=["%Y-%m-%d"], help="Only commits from this day on.")
+    ] = None,
+    test_cmd: TestCommand = None,
+    image: Annotated[str | None, Option(metavar="NAME", help="The cases' image. [default: inferred]")] = None,
+    group: Group = None,
+    repeats: Repeats = 1,
+    concurrency: Annotated[
+        int | None,
+        Option(min=1, max=1024, metavar="N", help="Commits at once. [default: by the engine's CPUs]"),
+    ] = None,
+    isolation: IsolationClass = "container",
+    allow_build: AllowBuild = False,
+    cache_dir: CacheDir = CACHE,
+    task_class: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The bench, made if need be. [default: your only one, or the repository's name]",
+        ),
+    ] = None,
+    bench_root: OwnRoot = ROOT,
+) -> None:
+    """Make validated cases of a repository's history. Run it again to go on."""
+    from rich.console import Console
+
+    from codegenie.mining import miner
+    from codegenie.runner import Runner
+
+    request = miner.MineRequest(
+        repo=repo,
+        bench_root=bench_root,
+        task_class=task_class,
+        group=group,
+        limit=limit,
+        since=since.date() if since else None,
+        test_cmd=test_cmd,
+        image=image,
+        repeats=repeats,
+        concurrency=concurrency,
+    )
+    with (
+        rewriting.rewriter() as rewriter,
+        Runner(isolation=isolation, allow_build=allow_build, cache_dir=cache_dir) as harness,
+        Console(stderr=True).status("Reading the history") as status,
+    ):
+        outcome = miner.mine(harness, request, Progress(status.update, jsonl=output.jsonl), rewriter)
+    show_outcome(outcome, jsonl=output.jsonl)
+    if not outcome.kept:
+        remedy = (
+            outcome.advice or "A commit must change both code and tests, and its tests must fail without it."
+        )
+        raise CodegenieError(f"{repo} gave no case.", remedy)
+
+
+@command(case_app)
+def review(
+    selection: BenchSelection,
+    cases: CaseGlobs = None,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The page.")] = Path("review.html"),
+) -> None:
+    """Write a page with each case's instruction beside its hidden tests and its fix."""
+    from codegenie.benches.bench import load_bench
+    from codegenie.core.files import replacing
+    from codegenie.report.review import render_review
+
+    bench = load_bench(selection.folder(), signed=False)
+    page = render_review(bench.task_class.name, bench.select(cases or ()))
+    with replacing(output) as file:
+        file.write(page.encode())
+    print(visible(f"Wrote {output}."))
+
+
+@command(case_app)
+def unpack(
+    cases: Annotated[list[str], Argument(metavar="GLOB...", help="The ids of the cases.")],
+    task_class: TaskClassName = None,
+    bench_root: OwnRoot = ROOT,
+) -> None:
+    """Write the files and the checks of mined cases into their own folders, to edit them."""
+    from codegenie.benches import unpacking
+    from codegenie.benches.bench import load_bench
+
+    bench = load_bench(_own_bench(task_class, bench_root))
+    for case in bench.select(cases):
+        unpacking.unpack(bench.folder, case)
+        print(visible(f"{case.folder} holds all of its case."))
 
 
 def _variables(assignments: list[str]) -> dict[str, str]:
@@ -185,12 +307,6 @@ def _command_for(bench: Path, words: str) -> str:
     from codegenie.benches.signing import bench_options
 
     return f"codegenie {words} {bench_options(bench)}"
-
-
-def _emit_case(case: "Case", **facts: object) -> None:
-    from codegenie.report.jsonl import emit
-
-    emit("case", {"case_id": case.id, "folder": case.folder, "case_digest": case.digest, **facts})
 
 
 def _summary(bench: Path, case: "Case", tests: "SortedTests") -> str:

@@ -13,7 +13,7 @@ from codegenie.benches.toml_text import as_toml
 from codegenie.core.tree import Entry, scan
 from codegenie.eval.errors import CodegenieError
 from codegenie.sandbox.base import Sandbox
-from tests.authoring.repos import FIXED, NEW_TESTS, OLD_TESTS, Repo
+from tests.authoring.repos import FIXED, NEW_TESTS, OLD_TESTS
 
 # Not pytest. Each line of tests/suite is a name and a command, whose exit code 77 means skipped.
 RUNNER = """
@@ -28,11 +28,6 @@ RUNNER = """
 SUITE = "fixed grep -q twice calc.py\nkept grep -q double calc.py\n"
 FIX = "sed -i 's/+/*/'"
 HOST = ("--isolation", "subprocess")
-
-
-@pytest.fixture
-def repo(tmp_path):
-    return Repo(tmp_path / "repo")
 
 
 @pytest.fixture
@@ -122,6 +117,20 @@ def test_a_sut_works_as_a_developer_does_and_only_the_commits_tests_decide(cli, 
     assert grade(cli, "--sut-cmd", f"{fix} && {wrong_example}")["passed"]
 
 
+def test_with_no_flag_it_works_out_the_environment(cli, repo, registry):
+    registry.wheel("extra")
+    repo.fix({"requirements.txt": "extra", "tests/conftest.py": "import extra\n"})
+    cli("init", "demo")
+    made = cli("case", "from-commit", repo.folder, "HEAD", *HOST, "--repeats", "1")
+    assert made.lines[0]["fail_to_pass"] == ["tests.test_calc::test_three"], made.stderr
+
+
+def test_a_given_command_is_tried_even_if_the_dependencies_cannot_be_had(repo, make, registry):
+    repo.fix({"requirements.txt": "absent"})
+    made = make("pytest", *HOST, "--repeats", "1")
+    assert made.code == 0 and "tried without those dependencies" in made.stderr
+
+
 def test_the_authors_own_setup_variables_and_group(cli, repo, make, tmp_path):
     repo.fix({"tests/run": RUNNER}, {"tests/suite": SUITE + 'built test "$(cat built)" = "$WORD"\n'})
     options = (*HOST, "--repeats", "1", "--env", "WORD=a=b", "--group", "sums")
@@ -149,6 +158,14 @@ def test_another_runner_with_skipped_flaky_and_failing_tests(cli, repo, make, tm
     assert grade(cli, *HOST, "--sut-cmd", "echo double twice > calc.py")["passed"]
     assert "failed: kept" in grade(cli, *HOST, "--sut-cmd", "echo twice > calc.py")["reason"]
     assert "failed: fixed" in grade(cli, *HOST, "--sut-cmd", "echo exit > tests/run")["reason"]
+
+
+def test_what_the_setup_built_is_older_than_the_reference_fix(repo, make):
+    repo.fix({"tests/run": RUNNER}, {"tests/suite": "fixed grep -q twice built\n"})
+    command = "if [ calc.py -nt built ]; then cp calc.py built; fi; sh tests/run"
+    made = make(command, *HOST, "--repeats", "1", "--setup", "cp calc.py built")
+    assert made.code == 0, made.stderr
+    assert made.lines[0]["fail_to_pass"] == ["fixed"]
 
 
 def test_a_test_that_first_fails_in_the_last_run_is_left_out_too(repo, make, tmp_path):
