@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 
 import pytest
@@ -132,6 +133,27 @@ def test_the_judge_takes_no_link_or_program_and_follows_no_link_of_its_own(tmp_p
         ["own", "program"],
     )
     assert (tmp_path / "shared/program").stat().st_mode & 0o111 == 0
+
+
+@pytest.mark.parametrize(
+    ("command", "heard"),
+    [
+        ("true", []),
+        ("echo b > deep/file", [["deep/file", "file"]]),
+        ("chmod 400 deep/file", [["deep/file", "file"]]),
+        ("touch new", [["new", "file"]]),
+        ("mv deep/file deep/moved", [["deep/file", "gone"], ["deep/moved", "file"]]),
+    ],
+)
+def test_a_change_is_seen_in_a_folder_that_was_at_rest(tmp_path, monkeypatch, command, heard):
+    subprocess.run("mkdir deep; echo a > deep/file; sleep 0.1", shell=True, cwd=tmp_path, check=True)
+    shared = folder.SharedFolder(str(tmp_path), trusts_the_other=False)
+    assert len(list(shared.changes())) == 2
+    with monkeypatch.context() as patch:
+        patch.delattr(os, "scandir")  # A folder at rest is not listed.
+        assert list(shared.changes()) == []
+    subprocess.run(command, shell=True, cwd=tmp_path, check=True)
+    assert [json.loads(each.partition(b"\n")[0])[:2] for each in shared.changes()] == heard
 
 
 @pytest.mark.parametrize("news", [b"[8081]", b"[true]", b"{", b"[[]]", b"7"])

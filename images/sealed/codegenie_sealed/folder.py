@@ -27,10 +27,21 @@ class SharedFolder:
         self._trusts_the_other = trusts_the_other
         self._known: dict[str, tuple[object, ...]] = {}  # each path's kind, mode and checksum
         self._stamps: dict[str, tuple[int, ...]] = {}  # of the files that need not be read again
+        self._at_rest: list[tuple[str, tuple[int, ...]]] = []  # each full path's stamp, if all were settled
 
     def changes(self) -> Iterator[bytes]:
         """Yield a payload for each path that has changed here since the other side heard of it."""
+        if self._is_at_rest():
+            return
+        started_ns = time.time_ns()
+        statuses = {}
+        with suppress(OSError):
+            statuses[self._root] = os.lstat(self._root)
         found = dict(self._walk(""))
+        statuses.update({os.path.join(self._root, path): status for path, status in found.items()})
+        self._at_rest = []
+        if all(started_ns - status.st_ctime_ns > _SETTLED_NS for status in statuses.values()):
+            self._at_rest = [(path, _stamp_of(status)) for path, status in statuses.items()]
         for path in [path for path in self._known if path not in found]:
             self._forget(path)
             yield _payload(path, "gone", 0, b"")
@@ -55,6 +66,14 @@ class SharedFolder:
             if kind != "gone":
                 self._known[path] = (kind, stat.S_IMODE(os.lstat(target).st_mode), zlib.crc32(content))
 
+    def _is_at_rest(self) -> bool:
+        """This runs before every packet. A new or lost path changes its folder's stamp, so none is listed."""
+        try:
+            unchanged = all(_stamp_of(os.lstat(path)) == stamp for path, stamp in self._at_rest)
+        except OSError:
+            return False
+        return unchanged and bool(self._at_rest)
+
     def _walk(self, folder: str) -> Iterator[tuple[str, os.stat_result]]:
         with suppress(OSError), os.scandir(os.path.join(self._root, folder)) as entries:
             for entry in list(entries):
@@ -65,7 +84,7 @@ class SharedFolder:
                         yield from self._walk(path)
 
     def _change_of(self, path: str, status: os.stat_result) -> Iterator[bytes]:
-        stamp = (status.st_ino, status.st_size, status.st_ctime_ns)
+        stamp = _stamp_of(status)
         if self._stamps.get(path) == stamp:
             return
         is_settled = time.time_ns() - status.st_ctime_ns > _SETTLED_NS
@@ -90,6 +109,10 @@ class SharedFolder:
     def _forget(self, path: str) -> None:
         self._known.pop(path, None)
         self._stamps.pop(path, None)
+
+
+def _stamp_of(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_size, status.st_ctime_ns
 
 
 def _payload(path: str, kind: str, mode: int, content: bytes) -> bytes:
