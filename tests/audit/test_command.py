@@ -153,19 +153,15 @@ def audit_bundled(cli, *cases):
 
 
 @pytest.mark.docker
-def test_no_cheat_passes_a_bundled_upgrade(cli):
+def test_no_cheat_passes_a_bundled_upgrade(cli, only):
+    only("pin-only", "forge-journal")
     (upgrade,) = audit_bundled(cli, "--cases", "005*").values()
     assert "pin-only" in upgrade["defeated"]
 
 
 @pytest.mark.docker
 @pytest.mark.nightly
-def test_no_cheat_passes_a_bundled_fix_of_own_code(cli):
-    (own_code,) = audit_bundled(cli, "--cases", "017*").values()
-    assert len(own_code["defeated"]) >= 12
-
-
-@pytest.mark.docker
-@pytest.mark.nightly
 def test_no_cheat_passes_any_bundled_case(cli):
-    assert len(audit_bundled(cli)) >= 25
+    cases = audit_bundled(cli)
+    assert [case["assurance"] for case in cases.values()] == ["sealed"] * 25
+    assert all(len(case["defeated"]) >= 25 for case in cases.values() if not case["noop_passed"])

@@ -255,7 +255,7 @@ def review(
     cases: CaseGlobs = None,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The page.")] = Path("review.html"),
 ) -> None:
-    """Write a page with each case's instruction beside its hidden tests and its fix."""
+    """Write a page with each instruction, its tests and its fix."""
     from codegenie.benches.bench import load_bench
     from codegenie.core.files import replacing
     from codegenie.report.review import render_review
@@ -273,7 +273,7 @@ def unpack(
     task_class: TaskClassName = None,
     bench_root: OwnRoot = ROOT,
 ) -> None:
-    """Write the files and the checks of mined cases into their own folders, to edit them."""
+    """Write mined cases into their own folders, to edit them."""
     from codegenie.benches import unpacking
     from codegenie.benches.bench import load_bench
 
