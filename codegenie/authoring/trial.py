@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 
 from codegenie.authoring.command import PYTHON_RUNNERS
 from codegenie.authoring.source_tests import SourceTests
@@ -81,7 +82,7 @@ def sort_tests(
 def _kind_of(test: str, before: Sequence[TestOutcomes], after: Sequence[TestOutcomes]) -> str:
     """Return the field of SortedTests that a test belongs in."""
     outcomes = {run.get(test, "absent") for run in after}
-    if outcomes == {"passed"}:
+    if outcomes == {"passed"} and not _may_be_named_after_today(test):
         # A test tells the two sides apart only if it never passed before the fix.
         if any(run.get(test) == "passed" for run in before):
             return "pass_to_pass"
@@ -91,6 +92,12 @@ def _kind_of(test: str, before: Sequence[TestOutcomes], after: Sequence[TestOutc
     if outcomes == {"skipped"}:
         return "skipped"
     return "failing"
+
+
+def _may_be_named_after_today(test: str) -> bool:
+    """A parameter that is taken from the clock gives a test another id tomorrow, and no answer would pass."""
+    parameters = test.partition("[")[2]
+    return str(datetime.now(UTC).year) in parameters
 
 
 @dataclass(frozen=True)

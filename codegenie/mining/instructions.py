@@ -15,7 +15,7 @@ MAX_NEEDS = 15
 _FEWEST_WORDS_KEPT = 3
 _MAX_CHANGELOG_LINES = 12  # More are the notes of a whole release.
 _MAX_BRANCH_MESSAGES = 5
-_MERGE_LINE = re.compile(r"\AMerged? (pull request|branch|remote-tracking|in |tag ).*")
+_MERGE_LINE = re.compile(r"\AMerged? (pull request|branch|commit |remote-tracking|in |tag ).*")
 _CHANGELOG = re.compile(r"(?i)(^|/)(change|news|history|release)[^/]*(/|$)")
 _HEADING = re.compile(r"(?i)#.*|\W*|(version |release )?\W*(v?\d[\w.]*|unreleased|development|next)\b.{0,30}")
 

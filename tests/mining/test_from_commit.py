@@ -1,6 +1,7 @@
 import io
 import tomllib
 import zipfile
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given
@@ -158,6 +159,14 @@ def test_another_runner_with_skipped_flaky_and_failing_tests(cli, repo, make, tm
     assert grade(cli, *HOST, "--sut-cmd", "echo double twice > calc.py")["passed"]
     assert "failed: kept" in grade(cli, *HOST, "--sut-cmd", "echo twice > calc.py")["reason"]
     assert "failed: fixed" in grade(cli, *HOST, "--sut-cmd", "echo exit > tests/run")["reason"]
+
+
+def test_a_test_whose_id_may_hold_todays_date_is_never_required():
+    today = f"t::test[{datetime.now(UTC):%d.%m.%Y}]"
+    outcomes = {today: "passed", "t::test[01.01.2001]": "passed"}
+    assert sort_tests([outcomes], [outcomes]) == SortedTests(
+        pass_to_pass=("t::test[01.01.2001]",), flaky=(today,)
+    )
 
 
 def test_what_the_setup_built_is_older_than_the_reference_fix(repo, make):

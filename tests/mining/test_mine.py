@@ -137,6 +137,11 @@ def test_a_model_that_never_sees_the_fix_rewrites_the_instruction(repo, mine, up
     assert "calc.triple(2)" in prompt and "x + x" not in prompt
 
 
+def test_the_line_that_a_forge_writes_on_merging_is_no_instruction(repo, mine):
+    repo.fix(message="Merge commit from fork")
+    assert mine().lines[-1]["dropped"] == {"no-instruction": 1}
+
+
 def test_it_stops_when_commit_after_commit_is_dropped(repo, mine, monkeypatch):
     monkeypatch.setattr(miner, "MAX_DROPS_IN_A_ROW", 2)
     repo.commit({"calc.py": ""})
