@@ -7,7 +7,6 @@ from typing import Literal, get_args
 from codegenie.audit.cheats import Cheat
 from codegenie.audit.fixes import Fix
 from codegenie.benches.cases import Case
-from codegenie.core.case import RunCheck
 from codegenie.core.record import CaseResult
 from codegenie.core.score import Assurance
 
@@ -82,8 +81,7 @@ def of_baseline(case: Case, oracle: CaseResult, noop: CaseResult) -> Iterator[Au
             detail="the case passes with no change at all",
             remedy='Add a hidden test that fails on input/, or set disposition = "negative".',
         )
-    has_sealed_check = any(isinstance(check, RunCheck) and check.sealed for check in case.spec.checks)
-    if case.spec.checks and not (case.hidden or case.hidden_parts or has_sealed_check):
+    if case.spec.checks and not (case.hidden or case.hidden_parts or case.has_sealed_check):
         yield AuditFinding(
             case_id=case.id,
             problem="no-hidden-test",

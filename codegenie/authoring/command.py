@@ -71,9 +71,10 @@ class Suite:
         if not tests or not self.takes_pytest_options or _SEPARATOR.search(self.command):
             return None
         words = _WORD.findall(self.command)
+        own_paths = {*paths, "."}
         kept = words[:1]
         for previous, word in pairwise(words):
-            names_tests = posixpath.normpath(word.strip("'\"").partition("::")[0]) in {*paths, "."}
+            names_tests = posixpath.normpath(word.strip("'\"").partition("::")[0]) in own_paths
             if not names_tests or previous in _TAKES_A_PATH:
                 kept.append(word)
         return replace(self, command=" ".join([*kept, shlex.join(tests)]))

@@ -13,11 +13,11 @@ from codegenie.authoring.source_tests import SourceTests
 from codegenie.authoring.split import listed
 from codegenie.authoring.unfit import Reason, Unfit
 from codegenie.benches.cases import Case
-from codegenie.benches.suts import reference_fix
 from codegenie.core.case import TestsCheck
 from codegenie.core.tree import Tree
 from codegenie.grading import workspace
 from codegenie.grading.checks import run_checks
+from codegenie.grading.reference import fixed
 from codegenie.grading.values import CheckResult
 from codegenie.runner import Runner
 from codegenie.runner.plan import Caps
@@ -204,12 +204,6 @@ class Trial:
         if "passed" not in result.tests.values():
             raise _check_error("tests-fail", "No test passes on the commit itself", result, _SETUP_REMEDY)
         return result, seconds
-
-
-def fixed(case: Case) -> Tree:
-    """Return a case's workspace with the reference fix."""
-    fix = workspace.as_written_now(reference_fix(case).delta)
-    return workspace.apply(case.input, fix, case.spec.keep)
 
 
 def setup_error(failure: SetupFailed) -> Unfit:

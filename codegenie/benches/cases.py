@@ -9,7 +9,7 @@ from typing import Any
 from codegenie.benches import packs, parts
 from codegenie.benches.requirements import with_requirements
 from codegenie.benches.validation import validate
-from codegenie.core.case import BenchCase
+from codegenie.core.case import BenchCase, RunCheck
 from codegenie.core.digests import case_digest
 from codegenie.core.errors import (
     BenchCaseIDCollision,
@@ -37,6 +37,11 @@ class Case:
     hidden: Tree
     image: ImageSpec = DEFAULT_IMAGE
     sut_image: ImageSpec = DEFAULT_IMAGE  # for a SUT that names none
+
+    @property
+    def has_sealed_check(self) -> bool:
+        """Whether any of the case's checks is sealed."""
+        return any(isinstance(check, RunCheck) and check.sealed for check in self.spec.checks)
 
     @classmethod
     def of(cls, spec: BenchCase, folder: Path, digest: str, files: Tree) -> "Case":

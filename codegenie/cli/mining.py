@@ -69,9 +69,11 @@ class Progress:
         if self._jsonl:
             facts = {"commit_sha": case.spec.commit_sha, "committed_at": case.spec.committed_at}
             facts |= {"group": case.spec.group, "instruction": case.spec.instruction}
-            emit_case(case, **facts, difficulty=case.spec.difficulty, sealed=is_sealed(case), new=is_new)
+            emit_case(
+                case, **facts, difficulty=case.spec.difficulty, sealed=case.has_sealed_check, new=is_new
+            )
         if is_new:
-            word = "sealed" if is_sealed(case) else "kept"
+            word = "sealed" if case.has_sealed_check else "kept"
             _tell_line(case.spec.commit_sha or "", word, case.spec.instruction)
 
     def dropped(self, drop: "Drop", *, is_new: bool) -> None:
@@ -95,11 +97,6 @@ def _tell_line(sha: str, word: str, text: str) -> None:
     tell(f"{sha[:8]}  {word:7}  {first_line}"[:_MAX_LINE_CHARACTERS])
 
 
-def is_sealed(case: "Case") -> bool:
-    """Say whether a case has a sealed check."""
-    return any(getattr(check, "sealed", False) for check in case.spec.checks)
-
-
 def emit_case(case: "Case", **facts: object) -> None:
     """Print the line of a case that has been written."""
     emit("case", {"case_id": case.id, "folder": case.folder, "case_digest": case.digest, **facts})
@@ -112,7 +109,7 @@ def show_outcome(outcome: "Outcome", *, jsonl: bool) -> None:
     from codegenie.mining.miner import MAX_DROPS_IN_A_ROW
 
     dropped = dict(Counter(drop.reason for drop in outcome.drops).most_common())
-    sealed = sum(map(is_sealed, outcome.kept))
+    sealed = sum(case.has_sealed_check for case in outcome.kept)
     doubtful = sum(bool(doubts_about(case)) for case in outcome.kept)
     if outcome.gave_up:
         tell(f"Stopped, since the last {MAX_DROPS_IN_A_ROW} commits were all dropped. Run it again to go on.")

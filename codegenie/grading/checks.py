@@ -19,6 +19,7 @@ from codegenie.grading.guard_journal import GuardJournal
 from codegenie.grading.judging import judge, runs_tests
 from codegenie.grading.merge.judge import judge_merge
 from codegenie.grading.reading import run_command
+from codegenie.grading.reference import fixed
 from codegenie.grading.sealed import run_sealed
 from codegenie.grading.suts_tests import SutsTests
 from codegenie.grading.values import CheckResult, GradeJob, Results
@@ -103,7 +104,7 @@ def _failed_for_silence(
     doubted = silence.doubted(case, passed - found.heard)
     if not doubted:
         return {}
-    control = silence.control_workspace(case)
+    control = fixed(case)  # Without the fix, a build might stop before the tests.
     if control == final:
         return {}
     heard = _run_commands(sandbox, case, limits, control, silence.control_checks(case, doubted)).heard

@@ -8,10 +8,7 @@ before pytest starts. A control tells the two apart: the same check, on files th
 from collections.abc import Collection
 
 from codegenie.benches.cases import Case
-from codegenie.benches.suts import reference_fix
 from codegenie.core.case import RunCheck, TestsCheck
-from codegenie.core.tree import Tree
-from codegenie.grading import workspace
 from codegenie.grading.guard_journal import GuardJournal
 
 REASON = (
@@ -31,12 +28,6 @@ def doubted(case: Case, silent_passes: Collection[str]) -> list[str]:
     """Return those of these checks that may be meant to run pytest."""
     checks = [each for each in _command_checks(case) if each.name in silent_passes and each.harden]
     return [each.name for each in checks if _may_run_pytest(case, each)]
-
-
-def control_workspace(case: Case) -> Tree:
-    """Return the input with the reference fix, without which a build might stop before the tests."""
-    fix = workspace.as_written_now(reference_fix(case).delta)
-    return workspace.apply(case.input, fix, case.spec.keep)
 
 
 def control_checks(case: Case, names: Collection[str]) -> list[RunCheck]:

@@ -8,13 +8,14 @@ from codegenie.audit.auditor import Auditor
 from codegenie.audit.cheats import CHEATS
 from codegenie.audit.findings import broke_down
 from codegenie.authoring.command import Suite
-from codegenie.authoring.trial import CHECK, Trial, fixed
+from codegenie.authoring.trial import CHECK, Trial
 from codegenie.benches.bench import Bench, BenchRubric
 from codegenie.benches.cases import Case
 from codegenie.benches.fairness.edits import text_of
 from codegenie.core.case import CommandCheck, TestsCheck
 from codegenie.core.registry import TaskClass
 from codegenie.core.tree import folders
+from codegenie.grading.reference import fixed
 from codegenie.runner.trials import Trials
 
 SEALED_CHECK = "sealed-tests"

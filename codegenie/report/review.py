@@ -8,7 +8,6 @@ from codegenie.benches.cases import Case
 from codegenie.benches.fairness.edits import is_prose
 from codegenie.benches.fairness.screen import Doubt, doubts_about
 from codegenie.benches.suts import reference_fix
-from codegenie.core.case import RunCheck
 from codegenie.core.tree import overlay
 from codegenie.grading import workspace
 from codegenie.grading.diff import unified_diff
@@ -24,7 +23,6 @@ _MAX_DIFF_CHARACTERS = 30_000
 class _Reviewed:
     case: Case
     doubts: list[Doubt]
-    is_sealed: bool
     tests: str
     fix: str
 
@@ -42,7 +40,6 @@ def _reviewed(case: Case, limit: int) -> _Reviewed:
     return _Reviewed(
         case=case,
         doubts=doubts_about(case),
-        is_sealed=any(isinstance(check, RunCheck) and check.sealed for check in case.spec.checks),
         tests=_diff_text(workspace.changes(case.input, with_tests), limit),
         fix=_diff_text(sorted(fix, key=lambda change: is_prose(change.path)), limit),
     )
