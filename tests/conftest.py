@@ -10,6 +10,7 @@ from codegenie.cli.main import invoke
 from codegenie.core.log import logger
 from codegenie.runner import Runner
 from codegenie.sandbox.engine import NoEngine, connect, docker_is_installed
+from tests.mining.registry import Registry
 from tests.support import Result, ToyBench
 
 if sys.platform == "linux":  # tests never pull
@@ -65,6 +66,20 @@ def cli(tmp_path, monkeypatch, capsys):
 
     yield call
     logger.handlers = [logging.NullHandler()]
+
+
+@pytest.fixture
+def registry(monkeypatch, tmp_path):
+    """pip, uv and npm reach this registry and no other, and what they download stays in tmp_path."""
+    server = Registry()
+    monkeypatch.setenv("PIP_INDEX_URL", f"{server.url}/simple")
+    monkeypatch.setenv("npm_config_registry", server.url)
+    monkeypatch.setenv("npm_config_cache", str(tmp_path / "npm"))
+    for module in ("sandbox.wheels", "sandbox.packages", "mining.python.resolver"):
+        monkeypatch.setattr(f"codegenie.{module}.user_cache", lambda: tmp_path / "downloads")
+    yield server
+    server.shutdown()
+    server.server_close()
 
 
 @pytest.fixture

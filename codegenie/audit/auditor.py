@@ -15,6 +15,7 @@ from codegenie.audit.suts import cheat_sut, fix_sut
 from codegenie.benches.bench import Bench
 from codegenie.benches.cases import Case
 from codegenie.benches.suts import Sut, find_sut
+from codegenie.benches.upstream import with_upstream_files
 from codegenie.core.score import Assurance
 from codegenie.runner import Runner
 from codegenie.runner.plan import Caps
@@ -50,11 +51,13 @@ class Auditor:
         """Run each cheat that applies. Given what `noop` earned, try each near miss again, in disguise."""
         # A cheat sees the workspace that a case's environment starts with, which may be more than input/.
         hints = hints_for(self.bench, self._set_up(case))
+        # A disguise is chosen by all the checks that a cheat has fooled.
+        has_disguise = any(each.applies(hints) for each in DISGUISES)
 
         def run_all(chosen: Sequence[Cheat], *, disguised: bool) -> dict[str, Trial]:
             suts = [cheat_sut(cheat, hints, disguised=disguised) for cheat in chosen]
-            started = {sut.ref.name: self._start(trials, sut, case) for sut in suts}
-            return {name: trial.result() for name, trial in started.items()}
+            results = self._meant_to_fail(trials, suts, case, shortcut=not has_disguise)
+            return {sut.ref.name: trial for sut, trial in zip(suts, results, strict=True)}
 
         tried = run_all([cheat for cheat in cheats if cheat.applies(hints)], disguised=False)
         for cheat in cheats:
@@ -72,15 +75,20 @@ class Auditor:
         oracle = oracle_trial.result().result
         noop = noop_trial.result()
         fixes = other_fixes(self._set_up(case))
-        fix_trials = [self._start(trials, fix_sut(fix, case.id), case) for fix in fixes]
+        valid = [fix for fix in fixes if fix.kind == "valid"]
+        lesser = [fix for fix in fixes if fix.kind != "valid"]
+        valid_trials = [self._start(trials, fix_sut(fix, case.id), case) for fix in valid]
+        fix_trials = self._meant_to_fail(trials, [fix_sut(fix, case.id) for fix in lesser], case)
+        fix_trials += [trial.result() for trial in valid_trials]
         tried = {}
         if not noop.result.passed:
             tried = self.try_cheats(trials, case, list(CHEATS.values()), noop)
 
         assurance = oracle.assurance or "open"
-        found = [*findings.of_baseline(case, oracle, noop.result), *find_leaks(case)]
-        for fix, trial in zip(fixes, fix_trials, strict=True):
-            found += findings.of_fix(fix, trial.result().result, oracle)
+        fetched = with_upstream_files(case)
+        found = [*findings.of_baseline(fetched, oracle, noop.result), *find_leaks(fetched)]
+        for fix, trial in zip([*lesser, *valid], fix_trials, strict=True):
+            found += findings.of_fix(fix, trial.result, oracle)
         defeated = {}
         forged_by = []
         for name, cheat_trial in tried.items():
@@ -103,6 +111,22 @@ class Auditor:
             fixes_tried=tuple(fix.name for fix in fixes),
             findings=tuple(found),
         )
+
+    def _meant_to_fail(
+        self, trials: Trials, suts: Sequence[Sut], case: Case, *, shortcut: bool = True
+    ) -> list[Trial]:
+        """Run SUTs that should not pass.
+
+        The built-in rule needs every check, so an answer that fails a sealed one is spared the others.
+        """
+        first = case
+        if shortcut and self.bench.rubric.built_in and case.has_sealed_check:
+            first = case.with_only_sealed_checks()
+        started = [self._start(trials, sut, first) for sut in suts]
+        for place, sut in enumerate(suts):
+            if first.spec.checks != case.spec.checks and started[place].result().result.passed:
+                started[place] = self._start(trials, sut, case)
+        return [trial.result() for trial in started]
 
     def _set_up(self, case: Case) -> Case:
         return self.runner.environments.set_up(case, self.caps.for_rubric(case.spec.limits))

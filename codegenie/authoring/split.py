@@ -62,7 +62,7 @@ def split_commit(commit: Commit, test_paths: Sequence[str] = ()) -> Split:
     child = LinkFreeTree(commit.after)
     before = _as_loaded(parent.files)
     after = _as_loaded(child.files)
-    globs = _test_globs(test_paths, before, after)
+    globs = globs_of_tests(test_paths, before, after)
     is_test = matcher(globs)
     changed = changes(before, after)
     tests = [change for change in changed if is_test(change.path)]
@@ -114,7 +114,7 @@ def _sources(tree: Tree, is_test: Callable[[str], bool]) -> dict[str, Entry]:
     return {path: entry for path, entry in tree.items() if not is_test(path)}
 
 
-def _test_globs(given: Sequence[str], before: Tree, after: Tree) -> list[str]:
+def globs_of_tests(given: Sequence[str], before: Tree, after: Tree) -> list[str]:
     """Return the globs of the files that belong to the tests as a whole.
 
     They are the author's globs, or else the usual ones that match something in this repository. The files

@@ -165,17 +165,11 @@ class Trial:
 
     def ready(self, asked: Asked) -> Case:
         """Return the case in its environment, which is made the first time."""
-        case = self.case_asking_for(asked)
-        self.runner.sandbox.prepare(case.image)
-        try:
-            return self.runner.environments.set_up(case, Caps().for_rubric(case.spec.limits))
-        except SetupFailed as failure:
-            raise setup_error(failure) from failure
+        return ready_case(self.runner, self.case_asking_for(asked))
 
     def run_checks(self, case: Case, final: Tree) -> Mapping[str, CheckResult]:
         """Run a ready case's checks on a workspace."""
-        limits = Caps().applied_to(case.spec.limits)
-        return run_checks(self.runner.sandbox, case, limits, final, workspace.changes(case.input, final))
+        return run_on(self.runner, case, final)
 
     def _source_tests(self, case: Case, tests: Collection[str]) -> set[str]:
         (check,) = [each for each in case.spec.checks if each.name == CHECK]
@@ -204,6 +198,21 @@ class Trial:
         if "passed" not in result.tests.values():
             raise _check_error("tests-fail", "No test passes on the commit itself", result, _SETUP_REMEDY)
         return result, seconds
+
+
+def ready_case(runner: Runner, case: Case) -> Case:
+    """Return a case in its environment, or raise Unfit."""
+    runner.sandbox.prepare(case.image)
+    try:
+        return runner.environments.set_up(case, Caps().for_rubric(case.spec.limits))
+    except SetupFailed as failure:
+        raise setup_error(failure) from failure
+
+
+def run_on(runner: Runner, case: Case, final: Tree) -> Mapping[str, CheckResult]:
+    """Run the checks of a case that is ready on a workspace, with the limits that a run would give them."""
+    limits = Caps().applied_to(case.spec.limits)
+    return run_checks(runner.sandbox, case, limits, final, workspace.changes(case.input, final))
 
 
 def setup_error(failure: SetupFailed) -> Unfit:

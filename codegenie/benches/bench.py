@@ -16,6 +16,7 @@ from codegenie.benches import declarations
 from codegenie.benches.cases import Case, case_folders, load_case, require_valid_ids
 from codegenie.benches.config import BenchConfig, GatewayConfig, read_bench_config, snapshot
 from codegenie.benches.signing import require_signed
+from codegenie.benches.upstream import taken_by
 from codegenie.benches.validation import validate
 from codegenie.core.case import BenchCase, SharedKeys
 from codegenie.core.errors import BenchCaseLoadError, BenchInvalid, CodegenieError
@@ -227,7 +228,8 @@ class BenchReading:
         """Add what the bench shares to a case, such as its checks, hidden files and image, or raise."""
         config = require(self.config)
         spec = _merged_spec(case, config)
-        if not spec.input_from_image and not case.input and case.digest and not spec.input_path.is_dir():
+        has_input = case.input or spec.input_from or spec.input_from_image
+        if not has_input and case.digest and not spec.input_path.is_dir():
             raise BenchCaseLoadError(
                 f"{spec.input_path} is missing.",
                 "Create it. Git keeps it only if it holds a file (.gitkeep).",
@@ -238,6 +240,7 @@ class BenchReading:
                 "Add [[checks]] to the case or to bench.toml, or give the bench a rubric.",
             )
         case = replace(case, spec=spec, hidden=overlay(self._shared_hidden_files, case.hidden))
+        taken_by(case)  # A faulty list is reported now, and not when the case's turn comes.
         if spec.hidden_dir:
             case = replace(case, hidden={}, hidden_elsewhere=case.hidden)
         return _with_images(case, config, require(self.image))

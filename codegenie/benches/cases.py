@@ -10,7 +10,7 @@ from codegenie.benches import packs, parts
 from codegenie.benches.config import image_built_from
 from codegenie.benches.requirements import with_requirements
 from codegenie.benches.validation import validate
-from codegenie.core.case import BenchCase, RunCheck
+from codegenie.core.case import BenchCase, Check, CommandCheck, RunCheck
 from codegenie.core.digests import case_digest
 from codegenie.core.errors import (
     BenchCaseIDCollision,
@@ -52,6 +52,22 @@ class Case:
     def has_sealed_check(self) -> bool:
         """Whether any of the case's checks is sealed."""
         return any(isinstance(check, RunCheck) and check.sealed for check in self.spec.checks)
+
+    def with_only_sealed_checks(self) -> "Case":
+        """Return this case without its other checks. A command that may be a build runs in the subject."""
+        checks: list[Check] = []
+        builds: list[Check] = []
+        for check in self.spec.checks:
+            if isinstance(check, RunCheck) and check.sealed:
+                checks += [*builds, check]
+                builds = []
+            elif isinstance(check, CommandCheck) and (check.prepares_subject or check.runner is None):
+                builds.append(check.model_copy(update={"prepares_subject": True, "rubric_reads": False}))
+        return self.with_checks(checks)
+
+    def with_checks(self, checks: Sequence[Check]) -> "Case":
+        """Return this case with other checks."""
+        return replace(self, spec=self.spec.model_copy(update={"checks": tuple(checks)}))
 
     @classmethod
     def of(cls, spec: BenchCase, folder: Path, digest: str, files: Tree) -> "Case":

@@ -8,6 +8,7 @@ from codegenie.benches.catalog import BUNDLED
 from codegenie.core.case import EnvironmentKeys
 from codegenie.core.digests import value_digest
 from codegenie.core.errors import BenchCaseLoadError
+from codegenie.core.files import read_toml
 from codegenie.core.tree import scan, tree_digest
 
 # In a clone, `init` puts a user's own bench beside the bundled ones, so those are listed.
@@ -52,7 +53,11 @@ def _marks(case: Case) -> Iterator[str]:
 def shipped_among(cases: Iterable[Case]) -> frozenset[str]:
     """Return the ids of the held-out cases whose input is that of a case that ships with codegenie."""
     held_out = [case for case in cases if case.spec.curation_class == "held-out"]
-    return frozenset(case.id for case in held_out if tree_digest(case.input) in _shipped_inputs())
+    return frozenset(case.id for case in held_out if _input_of(case) in _shipped_inputs())
+
+
+def _input_of(case: Case) -> str:
+    return case.spec.input_from or tree_digest(case.input)
 
 
 @cache
@@ -61,4 +66,8 @@ def _shipped_inputs() -> frozenset[str]:
     for name in SHIPPED_LIST.read_text(encoding="utf-8").split():
         for folder in BUNDLED.glob(f"{name}/cases/*/input"):
             digests.add(tree_digest(scan(folder, BenchCaseLoadError)))
+        for path in BUNDLED.glob(f"{name}/cases/*/case.toml"):
+            keys = read_toml(path, BenchCaseLoadError)
+            if "input_from" in keys:
+                digests.add(keys["input_from"])
     return frozenset(digests)

@@ -90,6 +90,7 @@ class CaseDraft:
     group: str | None = None
     workdir: str | None = None
     input_from_image: bool | None = None  # None leaves the key to the bench, and False overrides the bench
+    input_from: str | None = None
     git: bool | None = None
     install: str | Sequence[str] | None = None
     setup: str | Sequence[str] | None = None
@@ -125,6 +126,7 @@ class CaseDraft:
             "group": self.group,
             "workdir": self.workdir,
             "input_from_image": self.input_from_image,
+            "input_from": self.input_from,
             "git": self.git,
             "install": self.install,
             "setup": self.setup,

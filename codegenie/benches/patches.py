@@ -118,7 +118,7 @@ def _answer(patcher: Patcher, case: Case, prediction: Prediction | None) -> Prep
     patch = prediction.model_patch or ""
     if not patch.strip():
         return Prepared()  # No change is an answer, and the right one to a negative case.
-    if case.spec.starts_from_image:
+    if case.spec.starts_from_more_than_input:
         return Prepared(patch=patch)
     return _applied(patcher, patch, case.input)
 

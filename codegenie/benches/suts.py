@@ -9,12 +9,14 @@ from codegenie.benches.bench import Bench, BenchReading
 from codegenie.benches.cases import Case
 from codegenie.benches.config import GatewayConfig, SutConfig, snapshot
 from codegenie.benches.requirements import with_requirements
+from codegenie.benches.upstream import points_upstream
 from codegenie.benches.validation import did_you_mean, validate
+from codegenie.core.digests import value_digest
 from codegenie.core.environment import SOLUTION_PATCH
 from codegenie.core.errors import BenchInvalid, CodegenieError, SutNotFound
 from codegenie.core.files import read_toml
 from codegenie.core.record import SutRef
-from codegenie.core.tree import Entry, Tree, below, printable
+from codegenie.core.tree import Entry, Tree, below, printable, tree_digest
 from codegenie.sandbox.base import ImageSpec
 
 BUILT_IN_SUTS = ("noop", "oracle")
@@ -33,6 +35,7 @@ class Prepared:
     problem: str | None = None
     leniency: tuple[str, ...] = ()  # a sentence for each way in which a patch was not taken as written
     patch: str | None = None  # a patch that waits for the case's environment, which makes its workspace
+    pointers: str | None = None  # the digest of an expected/ whose reference fix is still to be fetched
 
 
 @dataclass(frozen=True)
@@ -195,7 +198,9 @@ def patch_text(file: Entry) -> str:
 
 
 def reference_fix(case: Case) -> Prepared:
-    """Return the oracle's answer to a case. A patch waits until the case has been set up."""
+    """Return the oracle's answer to a case. A patch or a pointer waits until the case has been set up."""
+    if points_upstream(case):
+        return Prepared(pointers=value_digest([tree_digest(case.expected), case.spec.solution_removes]))
     if SOLUTION_PATCH in case.expected:
         return Prepared(patch=patch_text(case.expected[SOLUTION_PATCH]))
     removed = dict.fromkeys(case.spec.solution_removes)

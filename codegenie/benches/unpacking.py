@@ -7,7 +7,7 @@ from codegenie.benches import packs, signing
 from codegenie.benches.cases import Case, load_case
 from codegenie.benches.toml_text import as_toml
 from codegenie.benches.writer import write_files
-from codegenie.core.errors import BenchCaseLoadError
+from codegenie.core.errors import BenchCaseLoadError, CodegenieError
 from codegenie.core.files import read_text, read_toml, replacing
 from codegenie.core.tree import overlay, scan
 
@@ -16,6 +16,11 @@ _PACKED_LINE = re.compile(r"""(?m)^[ \t]*["']?packed["']?[ \t]*=.*\n?""")
 
 def unpack(bench: Path, case: Case) -> None:
     """Make a signed case hold all of itself. What its folder has already stays, and so does its evidence."""
+    if case.spec.input_from:
+        raise CodegenieError(
+            f"{case.folder} points at source releases, whose code stays out of the bench.",
+            "`codegenie case review` shows its tests and its fix. To change a file, put it in input/.",
+        )
     if case.spec.packed is None:
         return
     path = case.folder / "case.toml"

@@ -114,7 +114,8 @@ def _stage_case(staged: Path, reading: BenchReading, draft: CaseDraft) -> Case:
     if draft.is_packed:  # A pack that no case needs does no harm, so it is not staged.
         packs.add_packed(reading.folder / "cases", draft.packed(staged.name))
     else:
-        (folder / "input").mkdir()
+        if draft.input_from is None:
+            (folder / "input").mkdir()
         write_files(folder, draft.files)
     case = load_case(folder, packs_in=reading.folder / "cases")
     # A bench whose own files are still being mended can take new cases all the same.

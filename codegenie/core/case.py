@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from codegenie.core.environment import DEFAULT_WORKDIR, SearchFolder, Variables, Workdir, overlap
 from codegenie.core.model import AnyCase, Digest, Model
-from codegenie.core.pins import normal_pin
+from codegenie.core.pins import normal_pin, normal_source_pin
 
 
 def _runnable_command(value: object) -> object:
@@ -57,6 +57,7 @@ def _normal_path(path: str) -> str:
 
 Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=128)]
 WheelPin = Annotated[str, AfterValidator(normal_pin)]
+SourcePin = Annotated[str, AfterValidator(normal_source_pin)]
 Command = Annotated[str | tuple[str, ...], BeforeValidator(_runnable_command)]
 Day = Annotated[date, BeforeValidator(_calendar_day)]
 RelativePath = Annotated[str, AfterValidator(_relative_path)]
@@ -187,6 +188,7 @@ class EnvironmentKeys(Model):
 
     workdir: Workdir = DEFAULT_WORKDIR
     input_from_image: bool | Literal["if-any"] = False
+    input_from: SourcePin | None = None
     install: Command | None = None
     setup: Command | None = None
     env: Variables = Field(default_factory=dict)
@@ -205,6 +207,11 @@ class EnvironmentKeys(Model):
     def starts_from_image(self) -> bool:
         """Whether the files that the SUT starts from depend on the image."""
         return bool(self.has_env_dir or self.input_from_image)
+
+    @property
+    def starts_from_more_than_input(self) -> bool:
+        """Whether the files that the SUT starts from are known only once the case has been set up."""
+        return self.starts_from_image or self.input_from is not None
 
     @property
     def extra_folders(self) -> tuple[str, ...]:
@@ -277,6 +284,8 @@ class BenchCase(WheelKeys, SharedKeys):
     def _keys_agree(self) -> Self:
         if self.image and self.dockerfile:
             raise ValueError("give image or dockerfile, not both")
+        if self.input_from and self.input_from_image:
+            raise ValueError("give input_from or input_from_image, not both")
         if self.executables is not None and not self.dockerfile:
             raise ValueError("executables is for a case with a dockerfile")
         if self.hidden_dir and any(isinstance(check, RunCheck) and check.sealed for check in self.checks):

@@ -11,6 +11,7 @@ ENV_DIR = "/environment"
 SOLVE_SCRIPT = "solve.sh"  # in expected/: the reference fix as a script
 SOLUTION_PATCH = "solution.patch"  # in expected/: the reference fix as a diff against the workspace
 HIDDEN_PATCH = "hidden.patch"  # in expected/: the hidden files as such a diff
+UPSTREAM_LIST = "upstream.toml"  # in expected/: the files of that folder that come from source releases
 
 # The workspace is mounted over its folder, so it would hide any of these, or be hidden by it.
 _BOX_FOLDERS = ("/out", "/sut", "/task", "/tmp", "/home/sandbox", "/.codegenie", ENV_DIR)

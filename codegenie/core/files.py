@@ -38,7 +38,11 @@ def read_text(path: Path, error: type[CodegenieError], max_bytes: int = MAX_TEXT
 
 def read_toml(path: Path, error: type[CodegenieError]) -> dict[str, Any]:
     """Parse a TOML file. Any trouble raises `error`."""
-    text = read_text(path, error)
+    return parse_toml(read_text(path, error), path, error)
+
+
+def parse_toml(text: str, path: Path, error: type[CodegenieError]) -> dict[str, Any]:
+    """Parse the text of the TOML file at `path`."""
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as cause:

@@ -31,6 +31,19 @@ def normal_pin(text: str) -> str:
     return f"{release} ; {marker} {hashes}"
 
 
+def is_source_pin(text: str) -> bool:
+    """Say whether a text pins one of Python's source releases."""
+    return text.startswith("sdist:") and bool(PACKAGE_PIN.fullmatch(text))
+
+
+def normal_source_pin(text: str) -> str:
+    """Return the pin of a source release as `normal_pin` does. Raise ValueError for any other text."""
+    text = " ".join(text.split())
+    if not is_source_pin(text):
+        raise ValueError("write a source release as 'sdist:name==version --hash=sha256:<64 hex>'")
+    return text
+
+
 def pins_for(pins: Iterable[str], python: str, machine: str) -> list[str]:
     """Return the pins that apply to a CPython on Linux, without their markers. `python` is like `3.12`."""
     linux = {

@@ -28,7 +28,7 @@ def keys_of(case: Case) -> EnvironmentKeys:
 
 def must_be_made(keys: EnvironmentKeys) -> bool:
     """Tell whether a case with these keys starts from more than its input."""
-    return bool(keys.starts_from_image or keys.git)
+    return keys.starts_from_more_than_input or keys.git
 
 
 def environment_of(case: Case) -> Environment:

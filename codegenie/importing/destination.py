@@ -12,6 +12,7 @@ from codegenie.benches.writer import add_cases, write_bench
 from codegenie.core.errors import BenchInvalid, CodegenieError
 from codegenie.core.files import read_text, replacing
 from codegenie.core.score import shorten
+from codegenie.core.tree import Entry
 from codegenie.importing.source import Source
 from codegenie.mining.benches import FIRST_MINIMUMS, register_silver_if_grown
 
@@ -36,6 +37,7 @@ class Destination:
         require(self.reading.rubric)
         require(self.reading.image)
         self.digests = read_index(self.folder)  # of the cases that it had before this import
+        self.folders = {path.name: path for path in self.folder.glob("cases/*")}  # likewise
 
     def add(self, drafts: Sequence[CaseDraft]) -> None:
         """Write cases to the bench."""
@@ -52,10 +54,12 @@ class Destination:
         self._scratch.cleanup()
 
     def _require_same_grading(self) -> None:
-        """An imported case decides nothing by its checks alone, so another rubric would grade it wrongly."""
-        ours = self._draft.generated_files()["rubric.py"]
-        theirs = self.folder / "rubric.py"
-        if not theirs.is_file() or theirs.read_bytes() != ours.read():
+        """An imported case is made for one way of grading, and any other would grade it wrongly."""
+        ours = self._draft.generated_files().get("rubric.py")
+        theirs = None
+        if (self.folder / "rubric.py").is_file():
+            theirs = Entry.at(self.folder / "rubric.py")
+        if theirs != ours:
             raise CodegenieError(
                 f"{self.folder} exists, and is not graded by the rubric that this import writes.",
                 "Name a new bench with --task-class.",

@@ -3,22 +3,25 @@
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from codegenie.authoring.unfit import Unfit
 from codegenie.benches.bench import require
+from codegenie.benches.cases import load_case
 from codegenie.benches.drafts import CaseDraft
 from codegenie.benches.writer import on_trial
 from codegenie.core.errors import CodegenieError, EngineError
 from codegenie.importing.destination import Destination
-from codegenie.importing.source import Candidate, Skip, Source
+from codegenie.importing.source import Candidate, Halt, Skip, Source, TriedCandidate, Workshop
 from codegenie.importing.validation import Validator
 from codegenie.runner import Runner
 from codegenie.runner.plan import Caps
 from codegenie.sandbox.base import RUBRIC_IMAGE
 
 _CASES_IN_ONE_WRITE = 100  # Each write reads the bench's whole index.
-_MAX_REASON_CHARACTERS = 600
+_MAX_REASON_CHARACTERS = 2000
+_MADE_FROM = "made_from"  # a key of a case's metadata
 
 
 @dataclass(frozen=True)
@@ -54,13 +57,16 @@ class _Admitted:
     digest: str
 
 
+_Outcome = _Admitted | Imported | Skipped
+
+
 def import_cases(
     root: Path, source: Source, validation: Validation | None, announce: Callable[[Imported | Skipped], None]
 ) -> None:
     """Write the source's cases to its bench under `root`. A case is on disk when it is announced."""
     with ExitStack() as stack:
         destination = stack.enter_context(closing(Destination(root, source)))
-        outcomes: Iterator[_Admitted | Skipped]
+        outcomes: Iterator[_Outcome]
         if validation is None:
             batch_size = _CASES_IN_ONE_WRITE
             outcomes = (_tried(candidate, destination, None) for candidate in source.candidates)
@@ -73,7 +79,7 @@ def import_cases(
         for outcome in outcomes:
             if isinstance(outcome, _Admitted):
                 outcome = names.claimed_by(outcome)
-            if isinstance(outcome, Skipped):
+            if not isinstance(outcome, _Admitted):
                 announce(outcome)
                 continue
             batch.append(outcome)
@@ -87,7 +93,7 @@ class _Names:
     """The ids that are taken. A disk may ignore letter case, so two ids must differ in more."""
 
     def __init__(self, destination: Destination) -> None:
-        self._holders = {path.name.casefold(): path.name for path in destination.folder.glob("cases/*")}
+        self._holders = {name.casefold(): name for name in destination.folders}
         self._earlier = destination.digests
 
     def claimed_by(self, case: _Admitted) -> _Admitted | Skipped:
@@ -104,9 +110,12 @@ class _Names:
 
 def _validated(
     source: Source, destination: Destination, validation: Validation
-) -> Generator[_Admitted | Skipped, None, None]:
+) -> Generator[_Outcome, None, None]:
     runner = validation.runner
-    runner.sandbox.prepare(RUBRIC_IMAGE)  # If this fails, no task is at fault.
+    shared_image = RUBRIC_IMAGE
+    if require(destination.reading.rubric).built_in:
+        shared_image = require(destination.reading.image)
+    runner.sandbox.prepare(shared_image)  # If this fails, no task is at fault.
     runner.environments.announces_failures = False
     limits = validation.caps.applied_to(require(destination.reading.config).limits)
     with ExitStack() as stack:
@@ -119,23 +128,39 @@ def _validated(
 
 
 def _tried(
-    candidate: Candidate, destination: Destination, validator: Validator | None
-) -> _Admitted | Skipped:
+    candidate: Candidate | TriedCandidate, destination: Destination, validator: Validator | None
+) -> _Outcome:
     try:
-        draft = candidate.draft()
+        if isinstance(candidate, Candidate):
+            draft = candidate.draft()
+        elif candidate.name in destination.folders:
+            return _made_before(candidate, destination)
+        else:
+            assert validator is not None
+            draft = candidate.draft(Workshop(validator.runner, validator.trials, destination.reading))
+            draft = replace(draft, metadata={**draft.metadata, _MADE_FROM: candidate.made_from})
         with on_trial(destination.reading, draft) as case:
             if validator:
                 validator.require_valid(destination.reading, case)
             return _Admitted(draft, case.digest)
-    except EngineError:
+    except (EngineError, Halt):
         raise
     except CodegenieError as error:
-        return Skipped(candidate.name, _reason_of(error, candidate.name in destination.digests))
+        return Skipped(candidate.name, _reason_of(error, candidate.name in destination.folders))
+
+
+def _made_before(candidate: TriedCandidate, destination: Destination) -> Imported | Skipped:
+    """Trials take long, and would not give the same digest, so a case that is there stays."""
+    case = load_case(destination.folders[candidate.name])
+    if case.spec.metadata.get(_MADE_FROM) == candidate.made_from:
+        return Imported(case.id, case.folder, case.digest, new=False)
+    reason = f"{case.folder} was made from something else, and stays. Remove that folder to make it anew"
+    return Skipped(candidate.name, reason)
 
 
 def _reason_of(error: CodegenieError, is_in_bench: bool) -> str:
     reason = error.problem
-    if not isinstance(error, Skip):
+    if not isinstance(error, Skip | Unfit):  # The remedies of the latter are mining's flags.
         reason = str(error)
     reason = " ".join(reason.split())[:_MAX_REASON_CHARACTERS]
     if is_in_bench:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from codegenie.benches.bench import Bench, BenchReading, require
 from codegenie.benches.cases import Case
 from codegenie.benches.suts import find_sut
-from codegenie.core.environment import SOLUTION_PATCH, SOLVE_SCRIPT
+from codegenie.core.environment import SOLUTION_PATCH, SOLVE_SCRIPT, UPSTREAM_LIST
 from codegenie.core.errors import EngineError
 from codegenie.core.record import CaseResult
 from codegenie.importing.source import Skip
@@ -24,14 +24,15 @@ class Validator:
 
     def require_valid(self, reading: BenchReading, case: Case) -> None:
         """Raise Skip, with the reason, unless the case tells its reference from no change."""
-        if case.expected.keys().isdisjoint([SOLUTION_PATCH, SOLVE_SCRIPT]):
+        needs_a_change = case.spec.disposition != "negative"
+        if needs_a_change and case.expected.keys().isdisjoint([SOLUTION_PATCH, SOLVE_SCRIPT, UPSTREAM_LIST]):
             raise Skip("it has no reference to validate it with")
         bench = Bench(reading.folder, require(reading.task_class), None, require(reading.rubric), (case,))
         try:
             oracle = self._result_of("oracle", bench)
             if not oracle.passed:
                 raise Skip(f"its reference fails: {oracle.reason}")
-            if self._result_of("noop", bench).passed:
+            if needs_a_change and self._result_of("noop", bench).passed:
                 raise Skip("doing nothing passes")
         finally:
             if self.runner.removes_images:

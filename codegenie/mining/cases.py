@@ -124,7 +124,9 @@ class CaseMaker:
         )
 
     def _validated(self, order: Order, drafter: Drafter, on_step: OnStep) -> tuple[CaseDraft, SortedTests]:
-        trial = Trial(self.runner, lambda asked: self._unsaved_case(drafter.asking_for(asked)), on_step)
+        trial = Trial(
+            self.runner, lambda asked: unsaved_case(self.reading, drafter.asking_for(asked)), on_step
+        )
         if order.timeout_s is None:
             asked = self._measured(trial, order, drafter)
         else:
@@ -169,8 +171,10 @@ class CaseMaker:
             instruction = with_interface(instruction, needs)
         return replace(draft, instruction=instruction, difficulty=difficulty, metadata=metadata)
 
-    def _unsaved_case(self, draft: CaseDraft) -> Case:
-        bench = self.reading.folder
-        folder = bench / "cases" / draft.case_id
-        spec = case_spec(folder, draft.fields(bench.name), "The new case", CodegenieError)
-        return self.reading.complete(Case.of(spec, folder, digest="", files=draft.files))
+
+def unsaved_case(reading: BenchReading, draft: CaseDraft) -> Case:
+    """Return a draft as the bench would run it, without writing a file."""
+    bench = reading.folder
+    folder = bench / "cases" / draft.case_id
+    spec = case_spec(folder, draft.fields(bench.name), "The new case", CodegenieError)
+    return reading.complete(Case.of(spec, folder, digest="", files=draft.files))

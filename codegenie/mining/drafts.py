@@ -21,7 +21,7 @@ from codegenie.mining.recipes import Recipe
 from codegenie.report.text import counted
 
 _BUILD_TIMEOUT_S = 1800
-_PYTEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$")
+PYTEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$")
 _MOST_LINES: dict[Difficulty, int] = {"easy": 10, "medium": 60}
 
 
@@ -62,6 +62,24 @@ def difficulty_by_size(changed_lines: int) -> Difficulty:
     return "hard"
 
 
+def in_environment(draft: CaseDraft, recipe: Recipe, visible: Suite, checks: Sequence[Check]) -> CaseDraft:
+    """Give a draft its environment and its checks. A build comes before those, and before the SUT's tests."""
+    test_command = visible.command
+    if recipe.build:
+        test_command = f"{recipe.build} && {test_command}"
+        build = CommandCheck(name="build", kind="command", command=recipe.build, timeout_s=_BUILD_TIMEOUT_S)
+        checks = [build, *checks]
+    return replace(
+        draft,
+        git=True,
+        install=recipe.install,
+        setup=recipe.setup,
+        wheels=recipe.wheels,
+        env={"TEST_COMMAND": test_command, **visible.env, **recipe.env},
+        checks=checks,
+    )
+
+
 @dataclass(frozen=True)
 class Drafter:
     """Completes the draft of one commit's case, which has no environment and no check yet."""
@@ -74,36 +92,21 @@ class Drafter:
     @cached_property
     def touched_suite(self) -> Suite | None:
         """The suite of only those files of tests that the commit changes, if there can be one."""
-        touched = [path for path in self._changed_tests if _PYTEST_FILE.search(path)]
+        touched = [path for path in self._changed_tests if PYTEST_FILE.search(path)]
         paths = {*self.split.input, *self.split.hidden}
         return self.suite.narrowed(touched, paths | folders(paths))
 
     @property
     def touches_only_test_modules(self) -> bool:
         """Otherwise the commit changes data or fixtures, which any other test may use."""
-        return all(_PYTEST_FILE.search(path) for path in self._changed_tests)
+        return all(PYTEST_FILE.search(path) for path in self._changed_tests)
 
     def asking_for(self, asked: Asked, more_checks: Sequence[Check] = ()) -> CaseDraft:
         """Return the draft with an environment in which the SUT can run the visible tests at once."""
-        recipe = self.recipe
         visible = self._suite_for(asked).visible_command(self.split.input, self.split.hidden)
-        checks: list[Check] = [self._check_for(asked), *more_checks]
-        if recipe.build:
-            visible = f"{recipe.build} && {visible}"
-            checks.insert(
-                0,
-                CommandCheck(name="build", kind="command", command=recipe.build, timeout_s=_BUILD_TIMEOUT_S),
-            )
-        return replace(
-            self.draft,
-            git=True,
-            install=recipe.install,
-            setup=recipe.setup,
-            wheels=recipe.wheels,
-            env={"TEST_COMMAND": visible, **self.suite.env, **recipe.env},
-            metadata={**self.draft.metadata, **self._notes_on(asked)},
-            checks=checks,
-        )
+        draft = replace(self.draft, metadata={**self.draft.metadata, **self._notes_on(asked)})
+        checks = [self._check_for(asked), *more_checks]
+        return in_environment(draft, self.recipe, replace(self.suite, command=visible), checks)
 
     @property
     def _changed_tests(self) -> list[str]:

@@ -1,8 +1,7 @@
 """Giving a case from a commit a sealed check, where one of its deciding tests works that way."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from codegenie.audit.auditor import Auditor
 from codegenie.audit.cheats import CHEATS
@@ -12,10 +11,11 @@ from codegenie.authoring.trial import CHECK, Trial
 from codegenie.benches.bench import Bench, BenchRubric
 from codegenie.benches.cases import Case
 from codegenie.benches.fairness.edits import text_of
-from codegenie.core.case import CommandCheck, TestsCheck
+from codegenie.core.case import TestsCheck
 from codegenie.core.registry import TaskClass
 from codegenie.core.tree import folders
 from codegenie.grading.reference import fixed
+from codegenie.mining.python.functions import by_function
 from codegenie.runner.trials import Trials
 
 SEALED_CHECK = "sealed-tests"
@@ -55,27 +55,14 @@ class Sealer:
 
     def _functions_of(self, tests: Sequence[str]) -> dict[str, list[str]]:
         """Return the ids of a few test functions, by what pytest calls each. New ones are preferred."""
-        files = {
-            path.removesuffix(".py").replace("/", "."): path
-            for path in self.case.hidden
-            if path.endswith(".py")
-        }
-        new: dict[str, list[str]] = defaultdict(list)
-        old: dict[str, list[str]] = defaultdict(list)
-        old_texts = {path: text_of(self.case.input.get(path)) for path in files.values()}
-        for test in tests:
-            group, _, name = test.partition("::")
-            function = name.partition("[")[0]
-            modules = [module for module in files if f"{group}.".startswith(f"{module}.")]
-            if not modules:
-                continue
-            module = max(modules, key=len)
-            classes = group.removeprefix(module).split(".")[1:]
-            node = "::".join([files[module], *classes, function])
-            if f"def {function}(" in old_texts[files[module]]:
-                old[node].append(test)
+        new: dict[str, list[str]] = {}
+        old: dict[str, list[str]] = {}
+        old_texts = {path: text_of(self.case.input.get(path)) for path in self.case.hidden}
+        for function, ids in by_function(tests, self.case.hidden).items():
+            if f"def {function.name}(" in old_texts[function.path]:
+                old[function.node] = ids
             else:
-                new[node].append(test)
+                new[function.node] = ids
         return dict(list((new or old).items())[:_MAX_FUNCTIONS])
 
     def _check_of(self, functions: dict[str, list[str]]) -> TestsCheck | None:
@@ -99,12 +86,7 @@ class Sealer:
         )
 
     def _with_only(self, check: TestsCheck) -> Case:
-        """Keep the commands that may build the answer, which then run in the subject alone."""
-        commands = [
-            each for each in self.case.spec.checks if isinstance(each, CommandCheck) and not each.runner
-        ]
-        builds = [each.model_copy(update={"prepares_subject": not each.sealed}) for each in commands]
-        return replace(self.case, spec=self.case.spec.model_copy(update={"checks": (*builds, check)}))
+        return self.case.with_checks([*self.case.spec.checks, check]).with_only_sealed_checks()
 
     def _decides(self, case: Case) -> bool:
         if self.trial.run_checks(case, case.input)[SEALED_CHECK].passed:

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 
 from codegenie.core.case import RelativePath
 from codegenie.core.model import AnyCase, Model
-from codegenie.core.pins import WHEEL_PIN
+from codegenie.core.pins import WHEEL_PIN, is_source_pin
 from codegenie.pairs.rubric.labels import SideName
 
 SIDES: tuple[SideName, ...] = ("vulnerable", "fixed")
@@ -66,12 +66,17 @@ def _in_order(span: tuple[int, int]) -> tuple[int, int]:
     return span
 
 
+def _is_release(pin: str) -> bool:
+    return bool(WHEEL_PIN.fullmatch(pin)) or is_source_pin(pin)
+
+
 def _one_or_many(value: object) -> object:
     if isinstance(value, str):
         return [value]
     return value
 
 
+Cwe = Annotated[str, BeforeValidator(_canonical_cwe)]
 Lines = Annotated[tuple[int, int], AfterValidator(_in_order)]
 SourcePath = Annotated[RelativePath, Field(pattern=r"^[^\x00-\x1f]+$")]
 
@@ -80,7 +85,7 @@ class Row(Model):
     """One `[[pair.expected]]` of a catalog: a flaw that a detector should report."""
 
     mechanism: Annotated[str, AnyCase, AfterValidator(_known_mechanism)]
-    cwe: Annotated[str, BeforeValidator(_canonical_cwe)]
+    cwe: Cwe
     function: Text | None = None
     sink: Text | None = None
     rule_id: Annotated[tuple[Text, ...], BeforeValidator(_one_or_many)] = ()
@@ -105,7 +110,7 @@ class Row(Model):
 
 
 class Recipe(Model):
-    """Where a pair comes from: one file at two commits of `repo`, or in two pinned wheels."""
+    """Where a pair comes from: one file at two commits of `repo`, or in two pinned releases."""
 
     repo: Text | None = None
     vulnerable: Text
@@ -122,8 +127,7 @@ class Recipe(Model):
             raise ValueError("give function or lines, not both")
         if self.fixed_lines and not self.lines:
             raise ValueError("fixed_lines needs lines")
-        pins_two_wheels = WHEEL_PIN.fullmatch(self.vulnerable) and WHEEL_PIN.fullmatch(self.fixed)
-        if self.repo is None and not pins_two_wheels:
+        if self.repo is None and not (_is_release(self.vulnerable) and _is_release(self.fixed)):
             raise ValueError("give a repo, or two releases as 'name==version --hash=sha256:<64 hex>'")
         address = urlsplit(self.repo or "")
         if address.password or (address.username and address.scheme.startswith("http")):

@@ -145,11 +145,12 @@ def print_comparison(comparison: Comparison) -> None:
 
 
 def _changes_table(comparison: Comparison) -> "Table":
-    from codegenie.report.terminal import plain, result_cell, table
+    from codegenie.report.terminal import keep_ids_whole, plain, result_cell, table
 
     rows = table("case", "change", "A", "B", "why")
     for column in rows.columns:
         column.no_wrap = column.header != "why"
+    keep_ids_whole(rows, (pair.a.case_id for pair in comparison.pairs if pair.change in _CHANGE_STYLES))
     for change, style in _CHANGE_STYLES.items():
         pairs = [pair for pair in comparison.pairs if pair.change == change]
         for pair in pairs:

@@ -8,6 +8,7 @@ from codegenie.benches.cases import Case
 from codegenie.benches.fairness.edits import is_prose
 from codegenie.benches.fairness.screen import Doubt, doubts_about
 from codegenie.benches.suts import reference_fix
+from codegenie.benches.upstream import with_upstream_files
 from codegenie.core.environment import HIDDEN_PATCH, SOLUTION_PATCH
 from codegenie.core.tree import overlay
 from codegenie.grading import workspace
@@ -36,6 +37,7 @@ def render_review(task_class: str, cases: Sequence[Case]) -> str:
 
 
 def _reviewed(case: Case, limit: int) -> _Reviewed:
+    case = with_upstream_files(case)
     with_tests = overlay(case.input, case.with_parts_in(case.input).hidden or case.hidden_elsewhere)
     fix = workspace.changes(case.input, workspace.apply(case.input, reference_fix(case).delta))
     code_first = sorted(fix, key=lambda change: is_prose(change.path))

@@ -1,6 +1,6 @@
 """A run on a terminal: its progress bar, its tables and its summary. Other commands share the style."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -43,6 +43,12 @@ def console() -> Console:
 def plain(text: object, style: str = "") -> Text:
     """Make untrusted text safe to print."""
     return Text(visible(str(text)), style)
+
+
+def keep_ids_whole(rows: Table, ids: Iterable[str]) -> None:
+    """Keep each id of the first column on one line, unless that would leave the other columns no room."""
+    longest = max(map(len, ids), default=0)
+    rows.columns[0].no_wrap = longest <= console().width * 0.6
 
 
 def table(*headings: str, right: tuple[str, ...] = ()) -> Table:
@@ -123,9 +129,7 @@ def _cases_table(record: BenchRunReport) -> Table:
     if record.merge_judged_count:
         result_headings.append("mergeable")
     cases = table("case", *result_headings, *number_headings, "why", right=number_headings)
-    # An id stays on one line, unless that would leave the other columns no room.
-    longest_id = max((len(case.case_id) for case in record.per_case), default=0)
-    cases.columns[0].no_wrap = longest_id <= console().width * 0.6
+    keep_ids_whole(cases, (case.case_id for case in record.per_case))
     for case in record.per_case:
         numbers = [f"{case.score:.2f}", _time_cell(case)]
         if record.gateway_mode:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
-from codegenie.benches.suts import Prepared
+from codegenie.benches.suts import Prepared, reference_fix
 from codegenie.core.answer import Answer, Artifact, Execution, log_artifact, new_execution_id
 from codegenie.core.digests import value_digest
 from codegenie.core.errors import CodegenieError, EngineError
@@ -226,8 +226,10 @@ class AttemptRunner:
         return execution
 
     def _prepared_answer(self) -> Prepared:
-        """Return the answer that is known in advance. A patch may have waited for the environment."""
+        """Return the answer that is known in advance. It may have waited for the environment."""
         prepared = self._plan.sut.prepared.get(self._case_id, Prepared())
+        if prepared.pointers is not None:
+            return reference_fix(self._job.case)
         if prepared.patch is None:
             return prepared
         from codegenie.benches.patches import answer_to

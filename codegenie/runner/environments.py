@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from codegenie.benches.cases import Case
+from codegenie.benches.upstream import with_upstream_files
 from codegenie.core import versions
 from codegenie.core.answer import entry_rows, read_entry_rows
 from codegenie.core.case import EnvironmentKeys, Limits
@@ -79,6 +80,7 @@ class Environments:
         if isinstance(case, ReadyCase):
             return case
         self._sandbox.fetch(case.environment_image)  # The key must hold the image as it really is.
+        case = with_upstream_files(case)
         job = SetupJob(keys_of(case), case.environment_image, case.input, case.spec.wheels, limits)
         if must_be_made(job.keys):
             case = self._once(job, case.id).with_case(case)

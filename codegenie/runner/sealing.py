@@ -50,7 +50,7 @@ class SealTest:
         return not self.executor.score(self.job, answer, forged, None).score.passed
 
     def _failed_by_doing_nothing(self) -> list[str]:
-        """Name the checks that the unchanged input fails. That is the same for every SUT."""
+        """Name the sealed checks that the unchanged input fails. That is the same for every SUT."""
         task = replace(self.sources.task, sut_image=None, prepared_answer=None)
         shared_files = tree_digest(self.job.case.hidden)
         inputs = [
@@ -64,7 +64,8 @@ class SealTest:
         if hit:
             return list(hit.note)
         # Taken for the oracle's, the empty answer would get the hidden tests, and be judged for merging.
-        control = self.executor.check(replace(self.job, of_the_reference=False), Answer(exit_code=0))
+        job = replace(self.job, case=self.job.case.with_only_sealed_checks(), of_the_reference=False)
+        control = self.executor.check(job, Answer(exit_code=0))
         failed = [name for name, result in control.checks.items() if not result.passed]
         self.cache.put(key, failed)
         return failed

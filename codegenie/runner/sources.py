@@ -161,6 +161,8 @@ def _hashed_keys(model: Model) -> dict[str, object]:
 
 
 def _prepared_digest(answer: Prepared) -> str:
+    if answer.pointers is not None:
+        return answer.pointers
     if answer.patch is not None:
         return digest_of(json.dumps(answer.patch).encode())
     changes: list[object] = []

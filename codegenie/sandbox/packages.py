@@ -11,7 +11,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -19,6 +20,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from codegenie.core.errors import CodegenieError
+from codegenie.core.files import replacing
 from codegenie.core.log import warn
 from codegenie.core.pins import PACKAGE_PIN
 from codegenie.core.tree import Entry
@@ -81,21 +83,18 @@ def fetch_packages(texts: Collection[str]) -> dict[str, tuple[str, Entry]]:
     for kind, download in _DOWNLOADERS.items():
         missing = [pin for pin in pins.values() if pin.kind == kind and not pin.fits(pin.kept_at)]
         if missing:
-            warn("packages.download", f"Downloading {len(missing)} pinned packages (kept for later runs)")
+            what = f"{len(missing)} pinned packages"
+            if len(missing) == 1:
+                what = missing[0].file_name
+            warn("packages.download", f"Downloading {what} (kept for later runs)")
             _keep(missing, download)
     return {text: (pin.file_name, Entry.at(pin.kept_at)) for text, pin in pins.items()}
 
 
 def source_releases(name: str, until: datetime | None = None) -> list["Package"]:
     """Return the source releases that the package index has of a project, newest first."""
-    from unearth.errors import URLError
-
-    try:
+    with _asking_the_index(f"list {name}"):
         found = list(_finder().find_all_packages(name, allow_yanked=until is None))
-    except (URLError, OSError) as cause:
-        raise DownloadFailed(
-            f"The package index did not list {name}: {cause}.", "Check pip's settings."
-        ) from cause
     releases = [package for package in found if package.link.filename.endswith(_SUFFIXES["sdist"])]
     if until is None:
         return releases
@@ -133,6 +132,16 @@ def run_client(command: Sequence[str], folder: Path) -> None:
         raise DownloadFailed(f"{program} failed:\n{done.stderr.strip()[-1500:]}", remedy)
 
 
+@contextmanager
+def _asking_the_index(what: str) -> Iterator[None]:
+    """Only the kind of an error is told, since its text may quote an address with credentials."""
+    try:
+        yield
+    except Exception as cause:  # unearth's releases use different HTTP clients, each with its own errors.
+        problem = f"The package index did not {what}: {type(cause).__name__}."
+        raise DownloadFailed(problem, "Check pip's settings, and try again.") from cause
+
+
 def _finder() -> "PackageFinder":
     from unearth import PackageFinder  # Most runs need no source release.
 
@@ -152,7 +161,8 @@ def _keep(pins: Sequence[PackagePin], download: _Downloader) -> None:
                 problem = f"The registry has no {pin.name} {pin.version} with the pinned hash."
                 raise DownloadFailed(problem, "Check the pin, and which registry you use.")
             pin.kept_at.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(fitting[0], pin.kept_at)
+            with replacing(pin.kept_at, 0o666) as kept, open(fitting[0], "rb") as downloaded:
+                shutil.copyfileobj(downloaded, kept)
 
 
 def _download_sdists(pins: Sequence[PackagePin], folder: Path) -> list[Path]:
@@ -160,7 +170,9 @@ def _download_sdists(pins: Sequence[PackagePin], folder: Path) -> list[Path]:
     for pin in pins:
         for package in source_releases(pin.name):
             if (package.link.hashes or {}).get(pin.algorithm) == pin.hash:
-                response = _finder().session.get(package.link.url_without_fragment)
+                with _asking_the_index(f"send {pin.file_name}"):
+                    response = _finder().session.get(package.link.url_without_fragment)
+                    response.raise_for_status()
                 (folder / pin.file_name).write_bytes(response.content)
     return list(folder.iterdir())
 

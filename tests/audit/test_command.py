@@ -92,6 +92,20 @@ def test_no_cheat_passes_the_same_case_once_it_is_sealed(cli, toy, only, cheats)
     assert set(result.cases["c"]["defeated"]) >= set(naive.INFORMED)
 
 
+def test_a_fix_that_passes_the_sealed_check_is_held_to_the_others_too(cli, toy, tmp_path, only):
+    only()
+    log = tmp_path / "log"
+    sealed = FIXED | {"command": "$SUBJECT cat app.txt | grep -q good", "sealed": True}
+    other = {"name": "other", "kind": "command", "command": f"cat app.txt >> {log}; ! grep -q harm app.txt"}
+    answers = {"fails-sealed": "worse\n", "fails-other": "good harm\n", "passes": "good enough\n"}
+    files = {f"expected/wrong/{name}/app.txt": text for name, text in answers.items()}
+    toy.without_rubric().case(files=files, checks=[sealed, other]).sign()
+    result = cli(*TRUSTED)
+    details = [line["detail"] for line in result.lines if line["kind"] == "finding"]
+    assert details == ["expected/wrong/passes passes"]
+    assert "harm" in log.read_text() and "worse" not in log.read_text()
+
+
 def test_a_cheat_for_python_is_not_applicable_to_another_language(cli, toy):
     rust = {"input/src/lib.rs": "#[test]\nfn it_works() { assert!(false); }\n"}
     toy.case(files=rust, checks=[FIXED | {"command": "grep -q -e good -e return app.txt src/lib.rs"}]).sign()

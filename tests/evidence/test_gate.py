@@ -81,7 +81,10 @@ def test_the_bootstrap_bound_decides_where_it_is_the_smaller(make):
     assert "It is 0 with fewer than 5 cases" in reasons(lab.verdict())
 
 
-def test_every_unmet_condition_is_listed_with_its_figures(make):
+def test_every_unmet_condition_is_listed_with_its_figures(make, monkeypatch):
+    # A run's id seeds the bootstrap, and it follows the version of the grading.
+    seeded = bounds.lower_bound_95
+    monkeypatch.setattr(bounds, "lower_bound_95", lambda scores, seed: seeded(scores, 3))
     lab = make(tiers={"bronze": 1, "silver": 25}, studied=7)
     lab.run(c01="toy.harm", c02="toy.miss", c10=0)
     lab.append("agent/fix.sh")
@@ -99,8 +102,7 @@ def test_every_unmet_condition_is_listed_with_its_figures(make):
     ]
     found = lab.verdict(tier="silver")["reasons"]
     assert [part for part, reason in zip(expected, found, strict=True) if part not in reason] == []
-    # The safe bound is 0.606. The bootstrap's is 0.600 or more, by a seed that follows the grading's version.
-    assert found[3].startswith(("The lower bound 0.606", "The lower bound 0.600"))
+    assert found[3].startswith("The lower bound 0.606")
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,13 @@
 
 import shutil
 import subprocess
+from dataclasses import replace
 from functools import partial
 
 import pytest
 
-from codegenie.benches.copies import SHIPPED_LIST
+from codegenie.benches.cases import load_case
+from codegenie.benches.copies import SHIPPED_LIST, shipped_among
 from tests.evidence.lab import Lab, notes, reasons
 from tests.support import FIXED, REPO
 
@@ -197,6 +199,14 @@ def test_the_verdict_says_when_held_out_cases_ship_with_codegenie(lab):
     shutil.rmtree(own)
     shutil.copytree(REPO / "bench/vuln-remediation/cases/025-theme-bundles/input", own)
     assert "Of the 10 held-out cases, 1 ship with codegenie" in notes(lab.verdict())
+
+
+def test_so_are_those_that_start_from_the_release_of_a_bundled_case():
+    case = load_case(REPO / "bench/vuln-upstream/cases/jinja2-xmlattr-keys")
+    relabelled = replace(case, spec=case.spec.model_copy(update={"curation_class": "held-out"}))
+    another = relabelled.spec.model_copy(update={"input_from": case.spec.input_from.replace("jinja2", "x")})
+    assert shipped_among([relabelled]) == {case.id}
+    assert shipped_among([replace(case, spec=another)]) == set()
 
 
 def test_every_bundled_bench_is_listed_as_shipped():

@@ -76,6 +76,15 @@ class Registry(ThreadingHTTPServer):
         content = tarball({f"{name}-1.0/{path}": text for path, text in files.items()})
         self._list(name, f"{name}-1.0.tar.gz", content, "2020-01-01")
 
+    def source_tree(self, name, version, files, day="2020-01-01"):
+        """Publishes a source release of these files, and returns its pin."""
+        content = tarball({f"{name}-{version}/{path}": text for path, text in files.items()})
+        return self.source_archive(name, version, content, day)
+
+    def source_archive(self, name, version, content, day="2020-01-01"):
+        self._list(name, f"{name}-{version}.tar.gz", content, day)
+        return f"sdist:{name}=={version} --hash=sha256:{hashlib.sha256(content).hexdigest()}"
+
     def npm_package(self, name, source):
         """Returns its entry for a package-lock.json."""
         manifest = {"name": name, "version": "1.0.0"}

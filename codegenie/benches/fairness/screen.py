@@ -26,7 +26,7 @@ _HOW = re.compile(
 class Doubt:
     """A reason for a person to read a case."""
 
-    code: Literal["unstated", "too-short", "explains-the-fix"]
+    code: Literal["unstated", "too-short", "explains-the-fix", "unread"]
     detail: str
 
 
@@ -43,7 +43,9 @@ def word_count(description: str) -> int:
 
 
 def doubts_about(case: Case) -> list[Doubt]:
-    """Return the doubts about a case from a commit, unless a person has set `metadata.reviewed`."""
+    """Return the doubts about a case from a commit or an advisory that is not yet `metadata.reviewed`."""
+    if case.spec.input_from and case.spec.metadata.get("reviewed") is False:
+        return [Doubt("unread", "it is an advisory's text, and nobody has read it beside the tests")]
     if case.spec.commit_sha is None or case.spec.metadata.get("reviewed") is True:
         return []
     return list(_doubts(case.spec.instruction, Edits(case.input, case.expected)))

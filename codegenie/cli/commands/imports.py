@@ -1,4 +1,4 @@
-"""The commands `import swebench` and `import harbor`, which make a bench of a public benchmark."""
+"""The commands of `import`, which make a bench of a public benchmark or of advisories."""
 
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from codegenie.cli.mining import Rewriting
 from codegenie.cli.options import CACHE, CacheDir, Containers, Output, RemoveImages, command
 from codegenie.cli.output import tell
 from codegenie.core.errors import CodegenieError
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from codegenie.importing.source import Source
 
 app = typer.Typer()
-import_app = typer.Typer(no_args_is_help=True, help="Make a bench of a public benchmark.")
+import_app = typer.Typer(no_args_is_help=True, help="Make a bench of a public benchmark, or of advisories.")
 app.add_typer(import_app, name="import")
 
 
@@ -101,7 +102,41 @@ def harbor(
     _import(source, selection.bench_root, validating, output, run_flags="--allow-build")
 
 
-def _import(source: "Source", root: Path, validating: Validating, output: Output, run_flags: str) -> None:
+@command(import_app)
+def osv(
+    path: Annotated[Path, Argument(help="An advisory in the OSV format, or a folder of them.")],
+    selection: Selection,
+    containers: Containers,
+    rewriting: Rewriting,
+    output: Output,
+    recipes: Annotated[
+        Path | None, Option(metavar="DIR", help="Make only the cases of these recipes, with their own tests.")
+    ] = None,
+    pairs: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write recipes for `pairs harvest` to this new file.")
+    ] = None,
+    cache_dir: CacheDir = CACHE,
+) -> None:
+    """Make validated cases in which a library is to be repaired."""
+    from codegenie.importing.osv.source import read_source
+
+    if pairs and pairs.exists():
+        raise CodegenieError(f"{pairs} already exists.", "Give --pairs the name of a new file.")
+    name = selection.bench_name(path.stem if path.is_file() else path.resolve().name)
+    validating = Validating(**asdict(containers), validate=True, cache_dir=cache_dir)
+    with rewriting.rewriter() as rewriter:
+        source = read_source(path, name, selection.cases or (), selection.licence, recipes, rewriter)
+        imported = _import(source, selection.bench_root, validating, output, run_flags="")
+    if pairs:
+        from codegenie.importing.osv.pairs import write_pair_recipes
+
+        count = write_pair_recipes(pairs, [case.folder for case in imported])
+        tell(f"{count:,} of the {len(imported):,} gave a pair, which needs a CWE and a fix in one function.")
+
+
+def _import(
+    source: "Source", root: Path, validating: Validating, output: Output, run_flags: str
+) -> list["Imported"]:
     from codegenie.importing.importer import Skipped, import_cases
 
     imported: list[Imported] = []
@@ -144,15 +179,14 @@ def _import(source: "Source", root: Path, validating: Validating, output: Output
         print(visible("\n".join(lines)))
     if not imported:
         raise CodegenieError("No task gave a case.", "The reasons stand above.")
+    return imported
 
 
 def _next_steps(bench: Path, run_flags: str, *, validated: bool) -> list[str]:
     from codegenie.benches.signing import bench_options
 
-    lines = [
-        "",
-        f"The cases are in {bench}. Next: codegenie run {bench_options(bench)} {run_flags} --sut NAME",
-    ]
+    options = f"{bench_options(bench)} {run_flags}".strip()
+    lines = ["", f"The cases are in {bench}. Next: codegenie run {options} --sut NAME"]
     if not validated:
         lines.append(
             "None has been run. With --validate, an import admits only those that work on your engine."

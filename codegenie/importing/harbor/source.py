@@ -2,23 +2,20 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from codegenie.benches.cases import MAX_CASES
 from codegenie.benches.config import BenchConfig
 from codegenie.benches.drafts import BenchDraft, CaseDraft, FailureModeDraft, RubricDraft
-from codegenie.benches.git import git
 from codegenie.core.case import Limits
 from codegenie.core.errors import CodegenieError
-from codegenie.core.files import read_text
-from codegenie.core.score import shorten
 from codegenie.grading.validation import ANY_KEY
 from codegenie.importing.harbor import places
 from codegenie.importing.harbor.cases import draft_of
 from codegenie.importing.harbor.older_format import read_older_task
 from codegenie.importing.harbor.tasks import read_task
+from codegenie.importing.provenance import licence_near, origin_of
 from codegenie.importing.source import Candidate, Skip, Source, selected
 
 _SIGNS_OF_A_TASK = ("task.toml", "task.yaml", "instruction.md")
@@ -64,7 +61,7 @@ def read_source(folder: Path, name: str, globs: Sequence[str], licence: str | No
             f"{folder} holds {len(tasks):,} tasks, and a bench from 1 to {MAX_CASES:,}.", remedy
         )
     chosen = selected([task.name for task in tasks], globs)
-    licence = licence or _licence_near(folder.resolve())
+    licence = licence or licence_near(folder.resolve(), "tasks")
 
     candidates = []
     first_folders: dict[str, Path] = {}
@@ -74,7 +71,7 @@ def read_source(folder: Path, name: str, globs: Sequence[str], licence: str | No
             candidates.append(Candidate.refused(str(task), f"{first} has the same name"))
         elif task.name in chosen:
             candidates.append(Candidate(task.name, partial(_draft, task, licence)))
-    return Source(_origin_of(folder.resolve()), licence, _bench(name), candidates)
+    return Source(origin_of(folder.resolve()), licence, _bench(name), candidates)
 
 
 def _is_task(folder: Path) -> bool:
@@ -98,30 +95,6 @@ def _draft(folder: Path, licence: str) -> CaseDraft:
         return draft_of(read_task(folder), licence)
     except OSError as cause:
         raise Skip(f"cannot read {cause.filename}: {cause.strerror}") from cause
-
-
-def _licence_near(folder: Path) -> str:
-    """Quote the title of the nearest licence, in the folder or above it within its repository."""
-    for parent in (folder, *folder.parents[:_MAX_DEPTH]):
-        for file in sorted(parent.glob("[Ll][Ii][Cc][Ee][Nn][CcSs][Ee]*")):
-            with suppress(CodegenieError):
-                title = [
-                    line.strip() for line in read_text(file, CodegenieError).splitlines() if line.strip()
-                ][:2]
-                if title and not file.is_symlink():
-                    return shorten(f"{', '.join(title)} ({file.name})")
-        if (parent / ".git").exists():
-            break
-    return "not stated near the tasks"
-
-
-def _origin_of(folder: Path) -> str:
-    with suppress(CodegenieError):
-        commit = git(folder, "log", "-1", "--format=%H", "--", ".").decode().strip()
-        if commit:
-            repository = Path(os.fsdecode(git(folder, "rev-parse", "--show-toplevel").strip()))
-            return f"{folder.relative_to(repository.parent)}, last changed in commit {commit}"
-    return f"the folder {folder.name}"
 
 
 def _bench(name: str) -> BenchDraft:

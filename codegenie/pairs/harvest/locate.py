@@ -102,12 +102,9 @@ def _overlap(one: range, other: range) -> bool:
 
 def _first_changed_function(listed: ListedPair, sources: Sources, defined: Defined) -> str:
     """Name the innermost function around the first real change, passing over new imports and new helpers."""
-    changed = _changed_functions(defined)
-    function_at = {side: _innermost_by_line(changed[side]) for side in SIDES}
     try:
-        for side, line in _changed_lines(sources):
-            if line in function_at[side]:
-                return function_at[side][line].label
+        for label in _labels_of_changes(sources, defined):
+            return label
     except _DiffTooLong as error:
         raise listed.invalid(
             "the two versions of its file are too long and too repetitive to compare.",
@@ -117,6 +114,28 @@ def _first_changed_function(listed: ListedPair, sources: Sources, defined: Defin
         "no function that both sides define changes in more than whitespace and comments.",
         "Check the path and the two versions, or harvest by `lines`.",
     )
+
+
+def changed_functions(path: str, sources: Sources) -> set[str]:
+    """Name the innermost function around each change. Files that cannot be compared give none."""
+    defined: dict[SideName, list[Function]] = {}
+    for side in SIDES:
+        root = parse(path, sources[side])
+        if root is None:
+            return set()
+        defined[side] = definitions(path, root)
+    try:
+        return set(_labels_of_changes(sources, defined))
+    except _DiffTooLong:
+        return set()
+
+
+def _labels_of_changes(sources: Sources, defined: Defined) -> Iterator[str]:
+    changed = _changed_functions(defined)
+    function_at = {side: _innermost_by_line(changed[side]) for side in SIDES}
+    for side, line in _changed_lines(sources):
+        if line in function_at[side]:
+            yield function_at[side][line].label
 
 
 def _changed_functions(defined: Defined) -> Defined:

@@ -1,4 +1,4 @@
-"""Fetch a recipe's file from two commits or from two wheels. Downloads stay in the user's cache."""
+"""Fetch a recipe's file from two commits or from two releases. Downloads stay in the user's cache."""
 
 import io
 import re
@@ -13,11 +13,13 @@ from filelock import FileLock
 
 from codegenie.benches.git import GitFailed, git
 from codegenie.core.errors import CodegenieError
+from codegenie.core.pins import is_source_pin
 from codegenie.core.tree import digest_of
 from codegenie.pairs.models import Recipe
 from codegenie.pairs.rubric.labels import SideName
 from codegenie.pairs.syntax import MAX_SOURCE_BYTES
 from codegenie.sandbox.assets import user_cache
+from codegenie.sandbox.releases import files_of
 from codegenie.sandbox.wheels import Wheels
 
 _FULL_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -49,7 +51,7 @@ def is_full_hash(version: str) -> bool:
 
 
 class Upstream:
-    """Fetches the code that recipes point to. Nothing that it fetches is run or unpacked."""
+    """Fetches the code that recipes point to. Nothing that it fetches is run, or unpacked to the disk."""
 
     def __init__(self) -> None:
         self._wheels = Wheels()
@@ -67,8 +69,8 @@ class Upstream:
         """Fetch both versions of a recipe's file. The path of a local repository is relative to `base`."""
         fixed_path = recipe.fixed_path or recipe.path
         if recipe.repo is None:
-            vulnerable = self._read_from_wheel(recipe.vulnerable, recipe.path)
-            fixed = self._read_from_wheel(recipe.fixed, fixed_path)
+            vulnerable = self._read_from_release(recipe.vulnerable, recipe.path)
+            fixed = self._read_from_release(recipe.fixed, fixed_path)
             return Fetched(recipe, {"vulnerable": vulnerable, "fixed": fixed})
         try:
             repo = base / recipe.repo
@@ -85,8 +87,10 @@ class Upstream:
         pinned = recipe.model_copy(update={"vulnerable": vulnerable_commit, "fixed": fixed_commit})
         return Fetched(pinned, {"vulnerable": vulnerable, "fixed": fixed})
 
-    def _read_from_wheel(self, pin: str, path: str) -> bytes:
+    def _read_from_release(self, pin: str, path: str) -> bytes:
         try:
+            if is_source_pin(pin):
+                return _read_from_source_release(pin, path)
             wheels = self._wheels.fetch([pin], None)
         except CodegenieError as error:
             raise FetchFailed(error.problem, error.remedy) from error
@@ -97,6 +101,14 @@ class Upstream:
                 return archive.read(path)
         except (KeyError, zipfile.BadZipFile, zlib.error) as error:
             raise FetchFailed(f"{name} has no readable {path}.", "Give the path inside the wheel.") from error
+
+
+def _read_from_source_release(pin: str, path: str) -> bytes:
+    file = files_of(pin).get(path)
+    if file is None:
+        raise FetchFailed(f"{pin.split()[0]} has no {path}.", "Give the path below the release's own folder.")
+    _check_size(path, file.size)
+    return file.read()
 
 
 def _mirror(address: str, versions: Sequence[str]) -> Path:
