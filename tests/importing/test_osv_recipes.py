@@ -97,6 +97,7 @@ def test_each_faulty_recipe_is_named_with_its_fault(cli, registry, recipe, tmp_p
         "no-record": ({"advisory": "CVE-2030-1"}, "no advisory for PyPI has the id CVE-2030-1"),
         "no-release": ({"release": "0.9"}, "no source release of shelf 0.9"),
         "both": ({"affected": False, "release": "1.0", "fix": THE_FIX}, "not affected has no fix"),
+        "no-list": ({"project": {"test_dependencies": ["pytest"]}}, "A package belongs in `add`"),
         "no-tests": ({}, "has no test_*.py"),
     }
     for name, (keys, _) in faults.items():

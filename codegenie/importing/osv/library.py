@@ -20,6 +20,7 @@ from codegenie.importing.osv.releases import Release
 from codegenie.importing.source import Skip, Workshop
 from codegenie.mining.cases import unsaved_case
 from codegenie.mining.projects import image_of, infer_settings, recipes_for
+from codegenie.mining.python.declared import Declared
 from codegenie.mining.recipes import Recipe, Revision
 from codegenie.mining.settings import Settings
 
@@ -58,6 +59,7 @@ class Library:
         is_test = matcher(protect)
         if not any(is_test(path) and path.endswith(".py") for path in files):
             raise Skip(f"the source release of {name} {release.version} holds no tests")
+        _require_declared(project.test_dependencies or (), files)
         inferred = infer_settings(files, require(workshop.reading.config), project.test_command)
         keys = dict(inferred) | project.model_dump(exclude_none=True, exclude={"limits"})
         settings = validate(Settings, keys | {"limits": project.limits}, "[project]", CodegenieError)
@@ -97,6 +99,17 @@ class Library:
         """Run one check on a workspace, after whatever builds the library."""
         builds: Sequence[Check] = [each for each in case.spec.checks if isinstance(each, CommandCheck)]
         return run_on(self.workshop.runner, case.with_checks([*builds, check]), final)[check.name]
+
+
+def _require_declared(names: Sequence[str], files: Tree) -> None:
+    """Only a build shows all of a project's extras, so any of those may be named."""
+    lists = Declared(files).lists
+    for name in names:
+        if name not in lists and not name.startswith("extra:"):
+            raise Skip(
+                f"test_dependencies names {name!r}, and the project's lists are {', '.join(lists)}."
+                " A package belongs in `add`"
+            )
 
 
 def failure(problem: str, result: CheckResult) -> Skip:

@@ -55,7 +55,7 @@ class Project(Model):
 
     test_command: Text | None = None
     test_paths: tuple[str, ...] = ()
-    test_dependencies: tuple[str, ...] | None = None
+    test_dependencies: tuple[str, ...] | None = Field(default=None, min_length=1)
     add: tuple[str, ...] = ()
     leave_out: tuple[str, ...] = ()
     setup: str = ""
