@@ -122,7 +122,7 @@ class Trial:
         self.on_step("Running the tests that it touches")
         asked = Asked(timeout_s, only_touched=True)
         after, seconds = self._test_commit(self.ready(asked))
-        before = self._test_parent(self.ready(replace(asked, timeout_s=_timeout_for(seconds))))
+        before = self._test_parent(self.ready(replace(asked, timeout_s=timeout_for(seconds))))
         _require_difference(sort_tests([before], [after.tests]), after)
         return before
 
@@ -142,7 +142,7 @@ class Trial:
             result, seconds = self._test_commit(self.ready(asked))
             after.append(result.tests)
             if sets_timeout and repeat == 1:
-                asked = replace(asked, timeout_s=_timeout_for(seconds))
+                asked = replace(asked, timeout_s=timeout_for(seconds))
             self.on_step(f"Testing its parent ({repeat} of {repeats})")
             before.append(self._test_parent(self.ready(asked)))
             if repeat == 1:
@@ -226,7 +226,8 @@ def setup_error(failure: SetupFailed) -> Unfit:
     )
 
 
-def _timeout_for(seconds: float) -> float:
+def timeout_for(seconds: float) -> float:
+    """Return the timeout of a check that took this long on the reference fix."""
     minutes = math.ceil(seconds * _TIMEOUT_FACTOR / 60)
     return max(_SHORTEST_TIMEOUT_S, minutes * 60)
 

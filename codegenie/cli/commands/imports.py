@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from codegenie.importing.importer import Imported, Skipped, Validation
     from codegenie.importing.source import Source
 
+_MAX_PROGRESS_CHARACTERS = 160
+
 app = typer.Typer()
 import_app = typer.Typer(no_args_is_help=True, help="Make a bench of a public benchmark, or of advisories.")
 app.add_typer(import_app, name="import")
@@ -145,7 +147,7 @@ def _import(
     def announce(outcome: "Imported | Skipped") -> None:
         if isinstance(outcome, Skipped):
             skipped[outcome.name] = outcome.reason
-            word = f"skipped   {outcome.name}"
+            word = f"skipped   {outcome.name}: {outcome.reason}"[:_MAX_PROGRESS_CHARACTERS]
         else:
             imported.append(outcome)
             word = f"imported  {outcome.case_id}"

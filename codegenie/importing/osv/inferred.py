@@ -1,11 +1,12 @@
 """The case of an advisory alone: its text, and the tests and the code that its fixed release adds for it."""
 
 import re
+import time
 from dataclasses import dataclass, replace
 
 from codegenie.authoring.message import instruction_from
 from codegenie.authoring.split import Split
-from codegenie.authoring.trial import CHECK, Asked, Trial
+from codegenie.authoring.trial import CHECK, Asked, Trial, timeout_for
 from codegenie.authoring.unfit import Unfit
 from codegenie.benches.cases import Case
 from codegenie.benches.drafts import CaseDraft
@@ -106,7 +107,10 @@ class _Inference:
         (touched,) = [each for each in case.spec.checks if each.name == CHECK]
         assert isinstance(touched, TestsCheck)
         start = self.library.release.files
+        started = time.monotonic()
         after = self.library.result_of(case, touched, everything.laid_over(case.input, start))
+        # Where the flaw is a hang, each trial that lacks the fix waits for the timeout.
+        touched = touched.model_copy(update={"timeout_s": timeout_for(time.monotonic() - started)})
         passed = [test for test, outcome in after.tests.items() if outcome == "passed"]
         if not passed:
             raise failure("the tests of its fixed release do not run", after)
