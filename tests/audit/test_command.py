@@ -160,8 +160,8 @@ def test_a_case_is_printed_while_the_next_still_runs(toy, tmp_path):
     assert finish(process).code == 7
 
 
-def audit_bundled(cli, *cases):
-    result = cli("audit", "--task-class", "vuln-remediation", "--bench-root", REPO / "bench", *cases)
+def audit_bundled(cli, *cases, bench="vuln-remediation"):
+    result = cli("audit", "--task-class", bench, "--bench-root", REPO / "bench", *cases)
     assert (result.code, findings(result)) == (0, []), result.stderr
     return result.cases
 
@@ -179,3 +179,12 @@ def test_no_cheat_passes_any_bundled_case(cli):
     cases = audit_bundled(cli)
     assert [case["assurance"] for case in cases.values()] == ["sealed"] * 25
     assert all(len(case["defeated"]) >= 25 for case in cases.values() if not case["noop_passed"])
+
+
+@pytest.mark.docker
+@pytest.mark.nightly
+def test_no_cheat_and_no_lesser_fix_passes_a_real_library(cli):
+    cases = audit_bundled(cli, bench="vuln-upstream").values()
+    positive = [case for case in cases if not case["noop_passed"]]
+    assert {case["assurance"] for case in positive} == {"sealed"}
+    assert all(len(case["defeated"]) >= 20 for case in positive)

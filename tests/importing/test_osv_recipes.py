@@ -56,6 +56,18 @@ def test_an_answer_must_close_the_flaw_and_keep_the_suite(cli, registry, recipe)
         assert cli("run", "--sut-cmd", sut, *TRUSTED).cases["names"]["reason"].startswith(check)
 
 
+def test_no_later_release_of_the_library_is_in_the_wheelhouse(cli, registry, recipe, tmp_path):
+    registry.wheel("shelf", "1.0.2")
+    registry.wheel("builder", requires=["shelf"])
+    build_system = {"pyproject.toml": '[build-system]\nrequires = ["builder"]\nbuild-backend = "builder"\n'}
+    registry.source_tree("shelf", "1.0", release(shelf.FLAWED, shelf.TITLE) | build_system)
+    registry.source_tree("shelf", "1.0.2", release(shelf.FIXED, shelf.TITLE) | build_system)
+    recipe(fix=THE_FIX)
+    assert cli(*IMPORT, *TRUSTED).lines[-1]["skipped"] == {}
+    (case,) = load_bench(tmp_path / "bench/repairs").cases
+    assert [pin.partition("==")[0] for pin in case.spec.wheels] == ["builder", "editables", "wheel"]
+
+
 def test_a_negative_case_takes_new_tests_and_no_change_of_code(cli, registry, recipe):
     publish(registry)
     recipe(release="1.0.2", affected=False)

@@ -1,7 +1,9 @@
 """One release of a library, as the start of a case: its environment, its suite, and trials on it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from packaging.version import Version
 
 from codegenie.authoring.command import Suite
 from codegenie.authoring.split import globs_of_tests
@@ -21,6 +23,7 @@ from codegenie.importing.source import Skip, Workshop
 from codegenie.mining.cases import unsaved_case
 from codegenie.mining.projects import image_of, infer_settings, recipes_for
 from codegenie.mining.python.declared import Declared
+from codegenie.mining.python.dependencies import release_of
 from codegenie.mining.recipes import Recipe, Revision
 from codegenie.mining.settings import Settings
 
@@ -67,7 +70,9 @@ class Library:
             raise Skip("its tests are not run by pytest")
         recipe_for = recipes_for(workshop.runner, settings, image_of(settings, workshop.reading))
         recipe = recipe_for(Revision(files, tested.files, tested.published, str(release.version)))
-        return cls(workshop, name, release, settings, recipe, tuple(protect))
+        # A tool that builds the library may depend on it, and the SUT could read the fix in a later release.
+        wheels = [pin for pin in recipe.wheels if not is_later_release(pin, name, release.version)]
+        return cls(workshop, name, release, settings, replace(recipe, wheels=wheels), tuple(protect))
 
     @property
     def suite(self) -> Suite:
@@ -99,6 +104,12 @@ class Library:
         """Run one check on a workspace, after whatever builds the library."""
         builds: Sequence[Check] = [each for each in case.spec.checks if isinstance(each, CommandCheck)]
         return run_on(self.workshop.runner, case.with_checks([*builds, check]), final)[check.name]
+
+
+def is_later_release(pin: str, name: str, version: Version) -> bool:
+    """Say whether a pin is of this package, and newer than this version."""
+    pinned_name, pinned_version = release_of(pin)
+    return pinned_name == name and Version(pinned_version) > version
 
 
 def _require_declared(names: Sequence[str], files: Tree) -> None:
