@@ -33,7 +33,8 @@ def test_it_has_enough_of_each_kind():
 
 
 def test_the_readme_lists_each_case_as_it_is():
-    rows = re.findall(r"(?m)^\| `([\w.-]+)` \| (.*) \|$", (FOLDER / "README.md").read_text())
+    listing = (FOLDER / "README.md").read_text().partition("## Cases")[2]
+    rows = re.findall(r"(?m)^\| `([\w.-]+)` \| (.*) \|$", listing)
     stated = {name: cells.split(" | ") for name, cells in rows}
     keys = ("advisory", "version", "licence")
     assert stated == {case.id: [kind_of(case), *map(case.spec.metadata.get, keys)] for case in CASES}

@@ -59,13 +59,23 @@ def test_an_answer_must_close_the_flaw_and_keep_the_suite(cli, registry, recipe)
 def test_no_later_release_of_the_library_is_in_the_wheelhouse(cli, registry, recipe, tmp_path):
     registry.wheel("shelf", "1.0.2")
     registry.wheel("builder", requires=["shelf"])
-    build_system = {"pyproject.toml": '[build-system]\nrequires = ["builder"]\nbuild-backend = "builder"\n'}
+    tables = {"project": {"name": "shelf", "version": "1.0"}, "build-system": {"requires": ["builder"]}}
+    build_system = {"pyproject.toml": tomlkit.dumps(tables)}
     registry.source_tree("shelf", "1.0", release(shelf.FLAWED, shelf.TITLE) | build_system)
     registry.source_tree("shelf", "1.0.2", release(shelf.FIXED, shelf.TITLE) | build_system)
     recipe(fix=THE_FIX)
     assert cli(*IMPORT, *TRUSTED).lines[-1]["skipped"] == {}
     (case,) = load_bench(tmp_path / "bench/repairs").cases
     assert [pin.partition("==")[0] for pin in case.spec.wheels] == ["builder", "editables", "wheel"]
+
+
+def test_a_module_of_the_suite_is_not_lost_in_silence(cli, registry, recipe):
+    registry.source_tree(
+        "shelf", "1.0", release(shelf.FIXED, shelf.TITLE) | {"tests/test_big.py": "import gone"}
+    )
+    recipe(release="1.0", affected=False)
+    reason = cli(*IMPORT, *TRUSTED).lines[-1]["skipped"]["names"]
+    assert "cannot load tests.test_big" in reason and "No module named 'gone'" in reason
 
 
 def test_a_negative_case_takes_new_tests_and_no_change_of_code(cli, registry, recipe):

@@ -1,7 +1,8 @@
 """One release of a library, as the start of a case: its environment, its suite, and trials on it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from packaging.version import Version
 
@@ -79,9 +80,10 @@ class Library:
         """The library's own tests."""
         return Suite.of(self.recipe.test_command)
 
-    def is_test(self, path: str) -> bool:
-        """Say whether a file belongs to the library's tests."""
-        return matcher(self.protect)(path)
+    @cached_property
+    def is_test(self) -> Callable[[str], bool]:
+        """Says whether a file belongs to the library's tests."""
+        return matcher(self.protect)
 
     def draft(self, case_id: str, report: str, files: Tree, metadata: Mapping[str, object]) -> CaseDraft:
         """Return a case that starts from this release. It has no environment and no check yet."""

@@ -40,6 +40,13 @@ def measured_check(library: Library, case: Case, fixed_release: Tree) -> tuple[T
     before = library.result_of(case, check, case.input)
     if before.timed_out or "passed" not in before.tests.values():
         raise failure("its suite does not run", before)
+    # Such a module is reported as one test, however much of the suite it holds.
+    lost_modules = [test for test, outcome in before.tests.items() if outcome == "error" and "::" not in test]
+    if lost_modules:
+        problem = (
+            f"pytest cannot load {listed(lost_modules)}. Add what it needs, or ignore it in test_command"
+        )
+        raise failure(problem, before)
     after = before
     if fixed(case) != case.input:
         after = library.result_of(case, check, fixed(case))
