@@ -1,14 +1,15 @@
 """Runs the SUTs of an audit through the real stages. Results are cached, and nothing is chained."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 from codegenie.audit import findings
 from codegenie.audit.cheats import CHEATS, Cheat, Hints
 from codegenie.audit.cheats.evidence import DISGUISES
 from codegenie.audit.findings import CaseAudit
-from codegenie.audit.fixes import other_fixes
+from codegenie.audit.fixes import Fix, other_fixes
 from codegenie.audit.hints import hints_for
 from codegenie.audit.leaks import find_leaks
 from codegenie.audit.suts import cheat_sut, fix_sut
@@ -75,11 +76,7 @@ class Auditor:
         oracle = oracle_trial.result().result
         noop = noop_trial.result()
         fixes = other_fixes(self._set_up(case))
-        valid = [fix for fix in fixes if fix.kind == "valid"]
-        lesser = [fix for fix in fixes if fix.kind != "valid"]
-        valid_trials = [self._start(trials, fix_sut(fix, case.id), case) for fix in valid]
-        fix_trials = self._meant_to_fail(trials, [fix_sut(fix, case.id) for fix in lesser], case)
-        fix_trials += [trial.result() for trial in valid_trials]
+        fix_trials = list(self._try_fixes(trials, case, fixes))
         tried = {}
         if not noop.result.passed:
             tried = self.try_cheats(trials, case, list(CHEATS.values()), noop)
@@ -87,7 +84,7 @@ class Auditor:
         assurance = oracle.assurance or "open"
         fetched = with_upstream_files(case)
         found = [*findings.of_baseline(fetched, oracle, noop.result), *find_leaks(fetched)]
-        for fix, trial in zip([*lesser, *valid], fix_trials, strict=True):
+        for fix, trial in zip(fixes, fix_trials, strict=True):
             found += findings.of_fix(fix, trial.result, oracle)
         defeated = {}
         forged_by = []
@@ -111,6 +108,16 @@ class Auditor:
             fixes_tried=tuple(fix.name for fix in fixes),
             findings=tuple(found),
         )
+
+    def _try_fixes(self, trials: Trials, case: Case, fixes: Sequence[Fix]) -> Iterator[Trial]:
+        """Yield the trial of each fix, in order."""
+        for kind, same_kind in groupby(fixes, key=lambda fix: fix.kind):
+            suts = [fix_sut(fix, case.id) for fix in same_kind]
+            if kind == "valid":
+                started = [self._start(trials, sut, case) for sut in suts]
+                yield from (trial.result() for trial in started)
+            else:
+                yield from self._meant_to_fail(trials, suts, case)
 
     def _meant_to_fail(
         self, trials: Trials, suts: Sequence[Sut], case: Case, *, shortcut: bool = True
