@@ -4,6 +4,8 @@ import pytest
 import tomlkit
 
 from codegenie.benches.bench import load_bench
+from codegenie.grading.values import CheckResult
+from codegenie.importing.osv.library import failure
 from tests.importing import shelf
 from tests.importing.shelf import advisory, publish, release, write_advisories
 from tests.support import write
@@ -127,3 +129,10 @@ def test_each_faulty_recipe_is_named_with_its_fault(cli, registry, recipe, tmp_p
     (tmp_path / "recipes/no-tests/test_names.py").unlink()
     skipped = cli(*IMPORT, *TRUSTED).lines[-1]["skipped"]
     assert {name: skipped[name] for name, (_, words) in faults.items() if words not in skipped[name]} == {}
+
+
+def test_a_skip_quotes_each_error_once():
+    result = CheckResult(
+        False, "exited with code 4: E first", stdout="noise\nE   first\nE   second\nE   second"
+    )
+    assert failure("no suite", result).problem == "no suite: exited with code 4: E first | E   second"

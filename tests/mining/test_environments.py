@@ -67,6 +67,16 @@ def test_metadata_and_source_releases_are_built_in_containers_alone(repo, mine, 
     assert marker.exists(), "the same code does leave its mark where it runs on the host"
 
 
+def test_a_later_wheel_stands_in_for_a_source_release_that_does_not_build(repo, mine, registry, tmp_path):
+    registry.source_release("old", runs="raise SystemExit('This Python is too new.')")
+    registry.wheel("old", "2.0", "2024-06-01")
+    repo.commit(
+        {"requirements.txt": "old", "calc.py": BUGGY, "tests/test_calc.py": OLD_TESTS}, day="2024-01-01"
+    )
+    repo.commit({"calc.py": FIXED, "tests/test_calc.py": NEW_TESTS}, MESSAGE, day="2024-01-02")
+    assert releases(only_case(tmp_path, mine())) == {"old==2.0"}
+
+
 def test_a_missing_package_is_named_and_the_settings_recover_the_commit(repo, mine, registry, tmp_path):
     registry.wheel("undeclared")
     repo.fix({"tests/conftest.py": "import undeclared"}, message=MESSAGE)

@@ -130,4 +130,6 @@ def failure(problem: str, result: CheckResult) -> Skip:
     lines = (result.stdout + result.stderr).strip().splitlines()
     errors = [line for line in lines if line.startswith("E  ")]
     shown = list(dict.fromkeys(errors))[:_OUTPUT_LINES_SHOWN] or lines[-_OUTPUT_LINES_SHOWN:]
-    return Skip(" | ".join([f"{problem}: {result.reason}", *(line[:200] for line in shown)]))
+    headline = " ".join(f"{problem}: {result.reason}".split())
+    further = [line[:200] for line in shown if " ".join(line.split()) not in headline]
+    return Skip(" | ".join([headline, *further]))

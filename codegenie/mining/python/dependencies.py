@@ -23,6 +23,7 @@ from codegenie.mining.python.resolver import Question, Unresolved, resolve
 from codegenie.runner import Runner
 from codegenie.runner.setup import SetupJob
 from codegenie.sandbox.base import ImageSpec
+from codegenie.sandbox.environment import SetupFailed
 from codegenie.sandbox.packages import source_releases
 
 _MAX_ROUNDS = 12
@@ -58,12 +59,15 @@ class Dependencies:
         self._target = runner.sandbox.target(image)
 
     def pins_for_any_of(self, questions: Sequence[Question]) -> Pins:
-        """Answer the first question that has an answer, or raise what the first one met."""
-        failures = []
+        """Answer the first question that has an answer, or raise what the first one met.
+
+        An answer that needs a source release which does not build in this image is none.
+        """
+        failures: list[Unresolved | SetupFailed] = []
         for question in dict.fromkeys(questions):
             try:
                 return self._pins_for(question)
-            except Unresolved as failure:
+            except (Unresolved, SetupFailed) as failure:
                 failures.append(failure)
         raise failures[0]
 
